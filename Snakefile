@@ -1,0 +1,33 @@
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+from cribmt.workflow import layout, stages
+from cribmt.workflow.wiring import as_json, load_plan, one_of, scaled, shell_prefix, stage_inputs
+
+PLAN = load_plan(workflow)
+CONFIG = PLAN.config
+STAGES = stages.stage_files(PLAN)
+
+shell.prefix(shell_prefix(workflow))
+
+
+wildcard_constraints:
+    corpus=one_of(CONFIG.corpora),
+    direction=one_of(PLAN.directions),
+    part="body|dev|test",
+    use="train|pivot",
+    engine="embedded|lucene",
+    **dict.fromkeys(["set", "language", "source", "model", "retrieval", "folder", "name", "trial"], "[^/]+"),
+
+
+include: "rules/preprocess.smk"
+include: "rules/fairseq.smk"
+include: "rules/synthesize.smk"
+include: "rules/retrieve.smk"
+include: "rules/mask.smk"
+include: "rules/train.smk"
+include: "rules/translate.smk"
+include: "rules/evaluate.smk"
+include: "rules/report.smk"
+include: "rules/targets.smk"

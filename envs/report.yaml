@@ -1,0 +1,15 @@
+# The report.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - jinja2>=3.1
+      - matplotlib>=3.9
+      - numpy>=2.0
+      - pydantic>=2.9,<3
+      - regex>=2024.5
+      - sacrebleu>=2.6,<3
+      - tabulate>=0.9
+      - xxhash>=3.5

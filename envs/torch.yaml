@@ -1,0 +1,14 @@
+# Training and translation. conda picks a CUDA build of pytorch where it sees a GPU.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pytorch=2.13.0
+  - pip
+  - pip:
+      - numpy>=2.0
+      - pydantic>=2.9,<3
+      - safetensors>=0.4
+      - sentencepiece>=0.2
+      - tensorboard>=2.18
+      - xxhash>=3.5

@@ -1,0 +1,57 @@
+rule align:
+    """Train the word aligner."""
+    input:
+        words=layout.train(layout.WORDS),
+        pairs=layout.PAIRS.replace("{use}", "train"),
+    output:
+        aligner=layout.ALIGNER,
+    log:
+        layout.log(layout.ALIGNER),
+    benchmark:
+        layout.benchmark(layout.ALIGNER)
+    conda:
+        "../envs/text.yaml"
+    threads: min(2, CONFIG.threads)
+    resources:
+        mem_mb=scaled(PLAN, 2000, 20),
+        runtime=scaled(PLAN, 10, 0.1),
+    params:
+        version=1,
+        direction=lambda w: as_json(PLAN.directions[w.direction]),
+    shell:
+        "cribmt stage align --words {input.words:q} --pairs {input.pairs:q}"
+        " --direction {params.direction:q} --threads {threads} --aligner {output.aligner:q} --log {log:q}"
+
+
+rule mask_examples:
+    """Mask the noise in each example, and what it lacks in each reference."""
+    input:
+        matches=layout.MATCHES,
+        aligner=layout.ALIGNER,
+        subwords=layout.SUBWORDS,
+        words=layout.WORDS,
+        memory_text=layout.train(layout.TEXT),
+        memory_words=layout.train(layout.WORDS),
+        memory_ids=layout.train(layout.IDS),
+    output:
+        examples=directory(layout.EXAMPLES),
+    log:
+        layout.log(layout.EXAMPLES),
+    benchmark:
+        layout.benchmark(layout.EXAMPLES)
+    conda:
+        "../envs/text.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(PLAN, 2000, 3),
+        runtime=scaled(PLAN, 10, 0.05),
+    params:
+        version=1,
+        direction=lambda w: as_json(PLAN.directions[w.direction]),
+        training=lambda w: w.set == "train",
+    shell:
+        "cribmt stage mask --matches {input.matches:q} --aligner {input.aligner:q}"
+        " --subwords {input.subwords:q} --words {input.words:q} --memory-text {input.memory_text:q}"
+        " --memory-words {input.memory_words:q} --memory-ids {input.memory_ids:q}"
+        " --direction {params.direction:q} --training {params.training:q} --examples {output.examples:q}"
+        " --log {log:q}"

@@ -1,0 +1,59 @@
+rule train_model:
+    """Train one model, for the pivot or for the systems that share it."""
+    input:
+        feeds=lambda w: PLAN.models.inputs(w.model),
+        subwords=layout.SUBWORDS,
+    output:
+        model=layout.MODEL,
+        history=layout.HISTORY,
+    log:
+        layout.log(layout.MODEL),
+    benchmark:
+        layout.benchmark(layout.MODEL)
+    wildcard_constraints:
+        model=one_of(PLAN.models.trained_by("cribmt")),
+    conda:
+        "../envs/torch.yaml"
+    threads: CONFIG.threads
+    resources:
+        mem_mb=scaled(PLAN, 8000, 1),
+        runtime=scaled(PLAN, 120, 2),
+        checkpoint_minutes=CONFIG.checkpoint_minutes,  # as a param, changing it would retrain
+    params:
+        version=1,
+        recipe=lambda w: as_json(PLAN.models.recipes[w.model]),
+        train=lambda w: [as_json(feed) for feed in PLAN.models.feeds(w.model, "train")],
+        dev=lambda w: [as_json(feed) for feed in PLAN.models.feeds(w.model, "dev")],
+        # Not outputs: Snakemake deletes those when a job fails.
+        tensorboard=lambda w: layout.TENSORBOARD.format(model=w.model),
+        checkpoints=lambda w: layout.CHECKPOINTS.format(model=w.model),
+    shell:
+        "cribmt stage train --subwords {input.subwords:q} --recipe {params.recipe:q}"
+        " --train {params.train:q} --dev {params.dev:q} --checkpoints {params.checkpoints:q}"
+        " --checkpoint-minutes {resources.checkpoint_minutes} --threads {threads} --model {output.model:q}"
+        " --history {output.history:q} --tensorboard {params.tensorboard:q} --log {log:q}"
+
+
+rule package:
+    """Gather all that a system needs in one folder."""
+    input:
+        files=lambda w: PLAN.package(w.folder).files,
+        memory_text=layout.train(layout.TEXT),
+    output:
+        folder=directory(layout.PACKAGE),
+    log:
+        layout.log(layout.PACKAGE),
+    benchmark:
+        layout.benchmark(layout.PACKAGE)
+    conda:
+        "../envs/text.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(PLAN, 1000, 0.1),
+        runtime=scaled(PLAN, 10, 0.01),
+    params:
+        version=1,
+        package=lambda w: as_json(PLAN.package(w.folder)),
+    shell:
+        "cribmt stage package --memory-text {input.memory_text:q} --package {params.package:q}"
+        " --folder {output.folder:q} --log {log:q}"

@@ -1,0 +1,3 @@
+from cribmt.cli.main import main
+
+main()

@@ -1,0 +1,97 @@
+"""cribmt stage: calls a stage's function, with an option for each of its parameters."""
+
+import argparse
+import inspect
+import logging
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, get_origin, get_type_hints
+
+from pydantic import TypeAdapter
+
+from cribmt.errors import CribmtError
+
+STAGES = {
+    "download": "corpus.libreoffice:download_pack",
+    "extract": "corpus.libreoffice:build_help_table",
+    "read": "corpus.read:read_corpus",
+    "hold-out": "corpus.split:hold_out",
+    "merge": "corpus.split:merge_corpora",
+    "export": "corpus.read:export_text",
+    "tokenize": "text.tokenize:tokenize_table",
+    "clean": "text.clean:clean_pairs",
+    "subwords": "text.learn_subwords:learn_subwords",
+    "encode": "text.subwords:encode_table",
+    "train": "training.loop:train_model",
+    "fairseq-data": "interop.fairseq_data:write_fairseq_data",
+    "fairseq-import": "interop.fairseq_import:import_trained",
+    "import-checkpoint": "interop.fairseq_import:import_checkpoint",
+    "synthesize": "decoding.synthesize:synthesize_shard",
+    "merge-shards": "decoding.synthesize:merge_shards",
+    "index": "memory.retrieve:index_memory",
+    "retrieve": "memory.retrieve:retrieve_candidates",
+    "vectors": "memory.rerank:train_vectors",
+    "rerank": "memory.rerank:rerank_candidates",
+    "align": "memory.align:train_aligner",
+    "mask": "memory.mask:mask_examples",
+    "package": "decoding.package:package_system",
+    "translate": "decoding.translate:translate_set",
+    "copy-examples": "decoding.translate:copy_examples",
+    "score": "evaluation.score_trial:score_trial",
+    "join": "corpus.records:join_tables",
+    "report": "report.page:write_report",
+}
+
+
+def _converter(kind: Any) -> Callable[[str], Any]:
+    """Paths, names and numbers are given as they are, and anything nested as JSON."""
+
+    def value(text: str) -> Any:
+        adapter = TypeAdapter(kind)
+        nested = text.startswith(("{", "[")) and kind not in (str, Path)
+        return adapter.validate_json(text) if nested else adapter.validate_python(text)
+
+    return value
+
+
+def _parser(name: str, function: Callable[..., None]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=f"cribmt stage {name}", description=function.__doc__, allow_abbrev=False
+    )
+    parser.add_argument("--log", type=Path, help="a file for this command and its messages")
+    kinds = get_type_hints(function)
+    for key, parameter in inspect.signature(function).parameters.items():
+        option, kind = f"--{key.replace('_', '-')}", kinds[key]
+        if get_origin(kind) is list:
+            parser.add_argument(option, type=_converter(kind.__args__[0]), nargs="*", required=True)
+        elif parameter.default is parameter.empty:
+            parser.add_argument(option, type=_converter(kind), required=True)
+        else:  # a rule that has no such input gives the option without a value
+            parser.add_argument(
+                option, type=_converter(kind), nargs="?", default=parameter.default, const=parameter.default
+            )
+    return parser
+
+
+def run(options: argparse.Namespace) -> None:
+    chooser = argparse.ArgumentParser(prog="cribmt stage", description="Run one step of the workflow.")
+    chooser.add_argument("name", choices=STAGES, metavar="NAME", help=", ".join(STAGES))
+    name = chooser.parse_args(options.arguments[:1]).name
+    function = resolve_name(f"cribmt.{STAGES[name]}")
+    arguments = vars(_parser(name, function).parse_args(options.arguments[1:]))
+
+    # The stage's messages go to the terminal and the log. The command and its failure go to the log alone.
+    path = arguments.pop("log")
+    log = logging.FileHandler(path, "w", encoding="utf-8") if path else logging.NullHandler()
+    logger, record = logging.getLogger("cribmt"), logging.getLogger("cribmt.record")
+    logger.setLevel(logging.INFO)
+    logger.handlers, record.handlers = [logging.StreamHandler(), log], [log]
+    logger.propagate = record.propagate = False
+    record.info(shlex.join(["cribmt", "stage", *options.arguments]))
+    try:
+        function(**arguments)
+    except Exception as error:
+        record.error(error, exc_info=not isinstance(error, CribmtError | OSError))
+        raise

@@ -1,0 +1,1 @@
+"""The validated config, the catalogue of systems and the model presets."""

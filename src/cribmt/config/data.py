@@ -1,0 +1,84 @@
+"""Settings for the corpora and their preprocessing."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from cribmt.config.base import Count, Language, Settings
+
+
+def _paths(value: Any) -> Any:
+    paths = [value] if isinstance(value, str) else value
+    if not isinstance(paths, list | tuple) or not all(isinstance(path, str) for path in paths):
+        raise ValueError("give a path or a list of paths; put a path that holds {lang} in quotes")
+    return paths
+
+
+OnePath = Annotated[str, AfterValidator(lambda path: str(Path(os.path.expandvars(path)).expanduser()))]
+Paths = Annotated[tuple[OnePath, ...], BeforeValidator(_paths)]
+
+
+class Filters(Settings):
+    """Which pairs are kept for training. The memory that is looked up is never filtered."""
+
+    deduplicate: bool = True
+    drop_equal: bool = False
+    min_words: Count = 1
+    max_words: Count = 250
+    max_ratio: Annotated[float, Field(ge=1)] = 3.0
+    ratio_above: Annotated[int, Field(ge=0)] = 10
+    language: Literal["confident", "strict", "off"] = "confident"
+
+
+class Download(Settings):
+    name: Literal["libreoffice-help"]
+    max_words: Count | None = None
+
+
+class Corpus(Settings):
+    path: Paths = ()
+    download: Download | None = None
+    train: Paths = ()
+    dev: Paths = ()
+    test: Paths = ()
+    languages: tuple[Language, ...] | None = None
+    role: Literal["train", "pivot", "memory"] = "train"
+    sample: Count | None = None
+    filters: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("download", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @field_validator("filters")
+    @classmethod
+    def _known_filters(cls, value: dict[str, Any]) -> dict[str, Any]:
+        Filters.model_validate(value)
+        return value
+
+    @model_validator(mode="after")
+    def _has_text(self) -> Self:
+        bodies = sum(map(bool, (self.path, self.download, self.train)))
+        if bodies > 1:
+            raise ValueError("give only one of path, download and train")
+        if not (bodies or self.dev or self.test):
+            raise ValueError("give path, download, train, dev or test")
+        if self.test and self.role != "train":
+            raise ValueError(f"a corpus with role {self.role} has no test set; list that as its own corpus")
+        return self
+
+
+class Split(Settings):
+    """The most segments that are split off each corpus."""
+
+    dev: Count = 1000
+    test: Count = 1000
+
+
+class SubwordSettings(Settings):
+    size: Annotated[int, Field(ge=300)] = 8000
+    shared: bool = True
+    algorithm: Literal["bpe", "unigram"] = "bpe"

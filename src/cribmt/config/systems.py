@@ -1,0 +1,91 @@
+"""The catalogue of systems. No code branches on a system's name."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from cribmt.config.base import Name, Settings, Share
+from cribmt.config.models import TrainingEngine, Fusion
+
+Mode = Literal["single", "bi-source", "pivot", "example"]
+
+_BISOURCE = {"trains": "multilingual", "modes": ("single", "bi-source")}
+_EXAMPLE = {"modes": ("example",)}
+
+CATALOGUE: dict[str, dict[str, Any]] = {
+    # Xu et al. 2021
+    "bilingual": {},
+    "multilingual": {"trains": "multilingual"},
+    "pseudo": {"trains": "multilingual", "pseudo": "all"},
+    "pivot": {"trains": "multilingual", "pseudo": "missing", "modes": ("pivot",)},
+    "bisource": _BISOURCE | {"fusion": {"auxiliary": "concatenated"}},
+    "bisource-gated": _BISOURCE | {"fusion": {"auxiliary": "gated"}},
+    # Cao et al. 2019
+    "match": _EXAMPLE | {"trains": "nothing"},
+    "example": _EXAMPLE | {"fusion": {"example": "attended"}},
+    "example-nme": _EXAMPLE | {"fusion": {"example": "masked"}},
+    "example-ad": _EXAMPLE | {"fusion": {"example": "attended"}, "reuse_loss": True},
+    "egnmt": _EXAMPLE | {"fusion": {"example": "masked"}, "reuse_loss": True},
+    "example-gated": _EXAMPLE | {"fusion": {"example": "gated"}},
+}
+
+
+class System(Settings):
+    """A name from the catalogue, or a mapping that changes the row named by `like` (by default, by `name`)."""
+
+    name: Name
+    trains: Literal["bilingual", "multilingual", "nothing"] = "bilingual"
+    # Adds (synthetic auxiliary, target) pairs: for all auxiliaries, or for those that are not sources.
+    pseudo: Literal["all", "missing"] | None = None
+    fusion: Fusion = Field(default_factory=Fusion)
+    auxiliary_dropout: Share = 0.5
+    reuse_loss: bool = False
+    modes: tuple[Mode, ...] = Field(("single",), min_length=1)
+    own_pivot: bool = False
+    engine: TrainingEngine = "cribmt"
+    # Changes to the config's sections of these names.
+    model: str | dict[str, Any] = Field(default_factory=dict)
+    training: dict[str, Any] = Field(default_factory=dict)
+    decoding: dict[str, Any] = Field(default_factory=dict)
+    retrieval: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_catalogue(cls, value: Any) -> Any:
+        changes = {"name": value} if isinstance(value, str) else value
+        if not isinstance(changes, dict) or "name" not in changes:
+            return value
+        like = str(changes.get("like", changes["name"]))
+        if like not in CATALOGUE:
+            raise ValueError(
+                f"unknown system {like!r}; choose from {', '.join(CATALOGUE)}, or define a variant with `like`"
+            )
+        return CATALOGUE[like] | {key: value for key, value in changes.items() if key != "like"}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if "bi-source" in self.modes and not self.fusion.auxiliary:
+            raise ValueError("mode bi-source needs fusion.auxiliary")
+        if self.reuse_loss and not self.fusion.example:
+            raise ValueError("reuse_loss needs fusion.example")
+        if self.trains == "nothing" and (self.modes != ("example",) or self.fusion != Fusion()):
+            raise ValueError("a system that trains nothing has no fusion, and only the mode example")
+        if "example" in self.modes and not self.reads_examples:
+            raise ValueError("mode example needs fusion.example")
+        if self.fusion.example and (self.pseudo or {"single", "pivot"} & set(self.modes)):
+            raise ValueError(
+                "a system that reads examples has no pseudo pairs, nor the modes single and pivot"
+            )
+        if self.engine == "fairseq" and (self.fusion != Fusion() or self.pseudo or self.trains == "nothing"):
+            raise ValueError("fairseq trains plain Transformers on real pairs only")
+        if self.own_pivot and self.trains != "multilingual":
+            raise ValueError("only a multilingual system can be its own pivot")
+        return self
+
+    @property
+    def reads_examples(self) -> bool:
+        return self.trains == "nothing" or self.fusion.example is not None
+
+    @property
+    def needs_pivot(self) -> bool:
+        return bool(self.fusion.auxiliary or self.pseudo or "pivot" in self.modes)

@@ -1,0 +1,1 @@
+"""File formats, splits and the on-disk segment store."""

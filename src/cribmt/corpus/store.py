@@ -1,0 +1,167 @@
+"""The segment store: columns with one record per segment, memory-mapped.
+
+A column is one file: the records' values end to end, padding to 8 bytes, the offsets (int64, one more than
+there are records), the count of records (int64) and the values' NumPy type (8 characters).
+A table is a folder with one column per language. A segment's id is its row.
+"""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+CHUNK = 20_000  # rows that a streaming stage holds at once
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Rows of unequal length, without padding. Row i is values[offsets[i]:offsets[i + 1]]; row -1 is empty."""
+
+    values: Array
+    offsets: Array
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int] | Array], dtype: DTypeLike = np.int32) -> Self:
+        values = np.concatenate([np.empty(0, dtype), *(np.asarray(row, dtype) for row in rows)])
+        return cls(values, _offsets([len(row) for row in rows]))
+
+    @classmethod
+    def repeated(cls, row: Sequence[int], count: int) -> Self:
+        return cls(np.tile(np.asarray(row, np.int32), count), np.arange(count + 1) * len(row))
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        data = np.asarray(np.memmap(path, np.uint8, "r"))
+        count = int(data[-16:-8].view(np.int64)[0])
+        dtype = np.dtype(data[-8:].tobytes().decode().strip())
+        offsets = data[-16 - 8 * (count + 1) : -16].view(np.int64)
+        return cls(data[: offsets[-1] * dtype.itemsize].view(dtype), offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> Array:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self.values[start:stop] for start, stop in pairwise(self.offsets))
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    @property
+    def positions(self) -> Array:
+        """Each value's place in its row."""
+        return np.arange(len(self.values)) - np.repeat(self.offsets[:-1], self.lengths)
+
+    def take(self, rows: Array) -> Self:
+        """A copy of the given rows."""
+        starts = self.offsets[rows]
+        lengths = np.where(rows < 0, 0, self.offsets[rows + 1] - starts)
+        offsets = _offsets(lengths)
+        return type(self)(
+            self.values[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])], offsets
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Ragged"]) -> Self:
+        """Row by row, the parts one after another."""
+        offsets = _offsets(np.sum([part.lengths for part in parts], axis=0))
+        values = np.empty(offsets[-1], parts[0].values.dtype)
+        starts = offsets[:-1]
+        for part in parts:
+            values[np.repeat(starts, part.lengths) + part.positions] = part.values
+            starts = starts + part.lengths
+        return cls(values, offsets)
+
+
+def _offsets(lengths: Sequence[int] | Array) -> Array:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+class Texts:
+    """A column of strings. An empty string stands for a missing translation."""
+
+    def __init__(self, path: Path) -> None:
+        self.utf8 = Ragged.open(path)
+
+    def __len__(self) -> int:
+        return len(self.utf8)
+
+    def __getitem__(self, row: int) -> str:
+        return str(self.utf8[row].data, "utf-8")
+
+    def __iter__(self) -> Iterator[str]:
+        return (str(row.data, "utf-8") for row in self.utf8)
+
+    def take(self, rows: Iterable[int]) -> list[str]:
+        return [self[row] for row in rows]
+
+    @property
+    def present(self) -> Array:
+        return self.utf8.lengths > 0
+
+
+class ColumnWriter:
+    """Streams records into a column: strings, unless a type is given."""
+
+    def __init__(self, path: Path, dtype: DTypeLike = np.uint8) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("wb")
+        self._dtype = np.dtype(dtype)
+        self._offsets = array("q", [0])
+
+    def add(self, record: str | Sequence[int] | Array) -> None:
+        data = record.encode() if isinstance(record, str) else np.asarray(record, self._dtype).tobytes()
+        self._file.write(data)
+        self._offsets.append(self._offsets[-1] + len(data) // self._dtype.itemsize)
+
+    def extend(self, records: Ragged) -> None:
+        self._file.write(records.values.astype(self._dtype).tobytes())
+        self._offsets.frombytes((self._offsets[-1] + records.offsets[1:]).tobytes())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        with self._file as file:
+            if failure is None:
+                file.write(bytes(-file.tell() % 8))
+                self._offsets.append(len(self._offsets) - 1)
+                self._offsets.tofile(file)
+                file.write(self._dtype.str.ljust(8).encode())
+
+
+def write_column(
+    path: Path, records: Iterable[str | Sequence[int] | Array], dtype: DTypeLike = np.uint8
+) -> None:
+    with ColumnWriter(path, dtype) as writer:
+        for record in records:
+            writer.add(record)
+
+
+def write_table(folder: Path, languages: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    with ExitStack() as stack:
+        writers = [stack.enter_context(ColumnWriter(folder / language)) for language in languages]
+        for row in rows:
+            for writer, cell in zip(writers, row, strict=True):
+                writer.add(cell)
+
+
+def open_table(folder: Path) -> dict[str, Texts]:
+    """Each language's column. Files with a dot in their name describe the table."""
+    return {path.name: Texts(path) for path in sorted(folder.iterdir()) if "." not in path.name}
+
+
+def chunks(rows: Array, size: int = CHUNK) -> Iterator[Array]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))

@@ -1,0 +1,72 @@
+"""A model ready to translate: segments in, text out, in the order given."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cribmt.config.base import Direction, base_language
+from cribmt.config.models import Decoding
+from cribmt.corpus.store import Array
+from cribmt.decoding.search import beam_search
+from cribmt.model.devices import Compute
+from cribmt.model.inputs import Segments, build_inputs
+from cribmt.model.packing import to_device
+from cribmt.model.storage import load_model
+from cribmt.text.subwords import MAX_SUBWORDS, Subwords
+
+_SENTENCE_END = re.compile(r"(?<=[.!?।])\s+|(?<=[。！？])")
+
+
+class Engine:
+    def __init__(self, model: Path, subwords: Path, decoding: Decoding, threads: int) -> None:
+        self.compute = Compute.choose(decoding.precision, threads, training=False)
+        self.model = load_model(model, self.compute.device)
+        self.subwords, self.decoding = Subwords(subwords), decoding
+
+    def translate_texts(self, texts: Sequence[str], direction: Direction) -> list[str]:
+        """Without cribs."""
+        return self.translate(Segments(self.subwords.encode(texts, direction.source)), direction)
+
+    def translate(self, segments: Segments, direction: Direction) -> list[str]:
+        """An empty source gives an empty translation."""
+        lengths = segments.source.lengths
+        translations = [""] * len(lengths)
+        for rows in self._batches(segments, np.flatnonzero((lengths > 0) & (lengths <= MAX_SUBWORDS))):
+            for row, ids in zip(rows, self._search(segments.take(rows), direction.target), strict=True):
+                translations[row] = self.subwords.decode(ids)
+        for row in np.flatnonzero(lengths > MAX_SUBWORDS):
+            sentences = list(self._sentences(self.subwords.decode(segments.source[row]), direction.source))
+            separator = "" if base_language(direction.target) in ("zh", "ja") else " "
+            translations[row] = separator.join(self.translate_texts(sentences, direction))
+        return translations
+
+    def _sentences(self, text: str, language: str) -> Iterator[str]:
+        for sentence in filter(str.strip, _SENTENCE_END.split(text)):
+            fits = len(self.subwords.encode([sentence], language).values) <= MAX_SUBWORDS
+            # A character takes at most four subwords.
+            yield from [sentence] if fits else textwrap.wrap(sentence, MAX_SUBWORDS // 4 - 1)
+
+    def _batches(self, segments: Segments, rows: Array) -> Iterator[Array]:
+        """Rows of like length, longest first."""
+        lengths = segments.longest
+        rows = rows[np.argsort(-lengths[rows], kind="stable")]
+        while len(rows):
+            size = max(1, self.decoding.batch_tokens // (self.decoding.beam * (lengths[rows[0]] + 1)))
+            yield rows[:size]
+            rows = rows[size:]
+
+    def _search(self, segments: Segments, target: str) -> list[list[int]]:
+        blueprint, device = self.model.blueprint, self.compute.device
+        inputs = build_inputs(
+            segments, blueprint.fusion, self.subwords.tag(target) if blueprint.tagged else None, device
+        )
+        limits = to_device(3 * segments.source.lengths + 10, device)
+        writable = to_device(self.subwords.writable(target), device)
+        writable[list(blueprint.unwritable)] = False
+        with self.compute.autocast():
+            return beam_search(
+                self.model, inputs, limits, writable, self.decoding.beam, self.decoding.length_penalty
+            )

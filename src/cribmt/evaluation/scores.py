@@ -1,0 +1,74 @@
+"""BLEU and chrF with confidence intervals and paired bootstrap tests, all by sacreBLEU."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.base import Metric
+from sacrebleu.significance import PairedTest
+
+from cribmt.config.base import base_language
+from cribmt.config.schema import Scoring
+from cribmt.text.words import tokenizer
+
+logging.getLogger("sacrebleu").setLevel(logging.ERROR)
+
+METRICS = ("bleu", "chrf")
+SIGNIFICANT = 0.05
+_TOKENIZERS = {"zh": "zh", "ja": "ja-mecab"} | dict.fromkeys(("ko", "th", "lo", "km", "my"), "char")
+
+
+class Score(NamedTuple):
+    metric: str
+    score: float
+    ci_low: float
+    ci_high: float
+    p_value: float | None  # against the baseline
+    signature: str
+
+
+class Scorer:
+    """Scores translations against one set of references."""
+
+    def __init__(self, references: Sequence[str], language: str, settings: Scoring) -> None:
+        self._language, self._settings = language, settings
+        self._references = self._prepared(references)
+
+    def _prepared(self, segments: Sequence[str]) -> list[str]:
+        if self._settings.tokenized:
+            return [" ".join(tokenizer(self._language)(segment)) for segment in segments]
+        return list(segments)
+
+    def _metric(self, name: str) -> Metric:
+        if name == "chrf":
+            return CHRF(lowercase=self._settings.lowercase, references=[self._references])
+        tokenize = (
+            "none" if self._settings.tokenized else _TOKENIZERS.get(base_language(self._language), "13a")
+        )
+        return BLEU(
+            lowercase=self._settings.lowercase, force=True, tokenize=tokenize, references=[self._references]
+        )
+
+    def bleu(self, systems: Sequence[Sequence[str]]) -> list[float]:
+        metric = self._metric("bleu")
+        return [metric.corpus_score(self._prepared(system), None).score for system in systems]
+
+    def compare(
+        self, systems: Sequence[Sequence[str]], metrics: Sequence[str] = METRICS
+    ) -> list[list[Score]]:
+        """Each system's score in each metric. The first system is the baseline."""
+        named = [(str(i), self._prepared(system)) for i, system in enumerate(systems)]
+        chosen = {name: self._metric(name) for name in metrics}
+        signatures, results = PairedTest(named, chosen, None, "bs", self._settings.resamples)()
+        scores: list[list[Score]] = [[] for _ in systems]
+        for name, (key, signature) in zip(metrics, signatures.items(), strict=True):
+            column: list[Any] = results[key]
+            text = f"{signature}|words:cribmt" if self._settings.tokenized else str(signature)
+            for i, result in enumerate(column):
+                # sacreBLEU counts the resamples that exceed the real difference. Where that is zero, as between
+                # two copies of one file, none does, and it reports its smallest p-value.
+                p_value = 1.0 if i and result.score == column[0].score else result.p_value
+                low, high = float(result.mean - result.ci), float(result.mean + result.ci)
+                scores[i].append(Score(name, result.score, max(0.0, low), min(100.0, high), p_value, text))
+        return scores

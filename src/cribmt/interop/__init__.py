@@ -1,0 +1,1 @@
+"""Exchange of data and models with fairseq."""

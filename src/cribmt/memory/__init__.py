@@ -1,0 +1,1 @@
+"""Retrieval, reranking, word alignment and masking."""

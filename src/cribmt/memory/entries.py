@@ -1,0 +1,34 @@
+"""Which training segments make up a memory, and which of them a query may not have."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from cribmt.config.base import Direction
+from cribmt.corpus.split import Parts
+from cribmt.corpus.store import Array, Ragged
+from cribmt.text.words import Words
+
+
+def sentence_keys(words: Ragged, rows: Iterable[int]) -> Array:
+    """Equal for duplicates: segments with the same words, whatever their case and spacing."""
+    return np.fromiter((xxhash.xxh3_64_intdigest(words[row].data) for row in rows), np.uint64)
+
+
+def memory_rows(text: Path, words: Path, direction: Direction, corpora: list[str]) -> Array:
+    """One row for each distinct source that has a translation. Of several, the last wins."""
+    source, target = (Words(words, language).hashes for language in direction)
+    rows = np.concatenate([Parts.of(text).rows(name) for name in corpora])
+    rows = rows[(source.lengths[rows] > 0) & (target.lengths[rows] > 0)][::-1]
+    return np.sort(rows[np.unique(sentence_keys(source, rows), return_index=True)[1]])
+
+
+def duplicates(queries: Array, entries: Array) -> Array:
+    """For each query's key, the entry with the same key, or -1."""
+    if not len(entries):
+        return np.full(len(queries), -1)
+    order = np.argsort(entries)
+    found = order[np.minimum(np.searchsorted(entries, queries, sorter=order), len(order) - 1)]
+    return np.where(entries[found] == queries, found, -1)

@@ -1,0 +1,81 @@
+"""Chooses each segment's example among its candidates."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from cribmt.corpus.lines import write_lines
+from cribmt.corpus.store import Array, Ragged
+from cribmt.text.words import Words
+
+# A segment's example as a row of the training set, or -1, and its fuzzy match score.
+MATCH = np.dtype([("row", np.int64), ("score", np.float64)])
+
+
+def fuzzy_match_score(x: Sequence[int], x_m: Sequence[int]) -> float:
+    """1 − word edit distance / max(|x|, |xᵐ|)"""
+    longer = max(len(x), len(x_m))
+    return (longer - Levenshtein.distance(x, x_m)) / longer if longer else 0.0
+
+
+def train_vectors(*, words: Path, language: str, vectors: Path) -> None:
+    """Train fastText's skip-gram vectors on one language of the training set."""
+    import fasttext
+
+    sentences = Words(words, language)
+    with tempfile.NamedTemporaryFile(dir=vectors.parent) as file:
+        write_lines(Path(file.name), (text.lower() for text in sentences.text if text))
+        size = len(sentences.hashes.values)
+        model = fasttext.train_unsupervised(
+            file.name,
+            minCount=1 if size < 10**6 else 5,
+            bucket=min(2_000_000, max(1000, size // 4)),  # the default takes 800 MB whatever the text
+            label="LABEL",  # no lowercased word is taken for a label
+            thread=1,  # more would make the result differ from run to run
+            verbose=0,
+        )
+    model.save_model(str(vectors))
+
+
+def _sentence_vectors(path: Path) -> Callable[[str], Array]:
+    import fasttext
+
+    model = fasttext.load_model(str(path))
+
+    @lru_cache(maxsize=200_000)
+    def unit_vector(text: str) -> Array:
+        vector = model.get_sentence_vector(text.lower())
+        return vector / (np.linalg.norm(vector) or 1)
+
+    return unit_vector
+
+
+def rerank_candidates(
+    *,
+    candidates: Path,
+    words: Path,
+    memory_words: Path,
+    language: str,
+    vectors: Path | None = None,
+    matches: Path,
+) -> None:
+    """Keep the candidate with the highest fastText cosine or, without vectors, the highest FMS."""
+    queries, memory = Words(words, language), Words(memory_words, language)
+    embed = _sentence_vectors(vectors) if vectors else None
+    best = np.full(len(queries.text), np.array((-1, 0.0), MATCH))
+    for row, found in enumerate(Ragged.open(candidates)):
+        if len(found):
+            if embed:
+                cosines = np.stack([embed(text) for text in memory.text.take(found)]) @ embed(
+                    queries.text[row]
+                )
+                found = found[[cosines.argmax()]]
+            scores = [
+                fuzzy_match_score(queries.hashes[row].tolist(), memory.hashes[i].tolist()) for i in found
+            ]
+            best[row] = found[scores.index(max(scores))], max(scores)
+    np.save(matches, best)

@@ -1,0 +1,74 @@
+"""The stages that index a memory and find each segment's candidate examples."""
+
+from pathlib import Path
+from typing import Literal, Protocol
+
+import numpy as np
+
+from cribmt.config.base import Direction
+from cribmt.config.models import Retrieval
+from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks
+from cribmt.memory.entries import duplicates, memory_rows, sentence_keys
+from cribmt.text.words import Words
+
+
+class Searcher(Protocol):
+    def search(self, queries: Ragged, banned: Array, count: int) -> Array: ...
+
+
+def index_memory(
+    *,
+    text: Path,
+    words: Path,
+    direction: Direction,
+    corpora: list[str],
+    engine: Literal["embedded", "lucene"],
+    index: Path,
+) -> None:
+    """Index the sources of one direction's memory."""
+    # Each engine is imported where it is used: neither's environment has the other's libraries.
+    if engine == "lucene":
+        from cribmt.memory.lucene import build_index
+    else:
+        from cribmt.memory.exact import build_index
+
+    rows, sources = memory_rows(text, words, direction, corpora), Words(words, direction.source).hashes
+    index.mkdir(parents=True, exist_ok=True)
+    np.save(index / "rows.npy", rows)
+    np.save(index / "keys.npy", sentence_keys(sources, rows))
+    build_index(sources.take(rows), index)
+
+
+def _open_searcher(index: Path, settings: Retrieval, threads: int) -> Searcher:
+    if settings.engine == "lucene":
+        from cribmt.memory import lucene
+
+        return lucene.Searcher(index, threads)
+    from cribmt.memory import exact
+
+    return exact.Searcher(index, settings.min_score, threads)
+
+
+def retrieve_candidates(
+    *,
+    index: Path,
+    words: Path,
+    direction: Direction,
+    settings: Retrieval,
+    training: bool,
+    threads: int,
+    candidates: Path,
+) -> None:
+    """Find each segment's candidates, as rows of the training set. A training segment never gets itself."""
+    searcher, queries = _open_searcher(index, settings, threads), Words(words, direction.source).hashes
+    memory, everything = np.load(index / "rows.npy"), np.arange(len(queries))
+    asked, banned = everything, np.full(len(queries), -1)
+    if training:
+        asked = np.where(Words(words, direction.target).hashes.lengths > 0, everything, -1)
+        banned = duplicates(sentence_keys(queries, everything), np.load(index / "keys.npy"))
+    # The embedded engine already ranks by FMS.
+    count = 1 if (settings.engine, settings.rerank) == ("embedded", "fms") else settings.candidates
+    with ColumnWriter(candidates, np.int64) as writer:
+        for rows in chunks(everything):
+            for entries in searcher.search(queries.take(asked[rows]), banned[rows], count):
+                writer.add(memory[entries[entries >= 0]])

@@ -1,0 +1,1 @@
+"""The one Transformer, and the ways it fuses a crib."""

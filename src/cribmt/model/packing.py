@@ -1,0 +1,85 @@
+"""Batches without padding. Tokens lie end to end, and are spread over a grid only for attention."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cribmt.corpus.store import Array, Ragged
+
+
+def to_device(array: Array, device: torch.device) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(array)).to(device, non_blocking=True)
+
+
+def _filled(values: Array, filler: int) -> Array:
+    """Lengthened to a round number: each new shape of a matrix product costs oneDNN a new kernel."""
+    return np.concatenate([values, np.full(-len(values) % 32, filler, values.dtype)])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where N packed tokens sit among B rows of L slots. Without `slots`, they fill the grid."""
+
+    rows: int
+    length: int
+    slots: Tensor | None = None  # (N,) each token's slot, or B * L for a filler
+    tokens: Tensor | None = None  # (B * L,) each slot's token, or N for an empty slot
+    mask: Tensor | None = None  # (B, 1, 1, L) true where there is a token
+
+    @classmethod
+    def of(cls, segments: Ragged, device: torch.device) -> Self:
+        mask = np.arange(segments.lengths.max()) < segments.lengths[:, None]
+        slots = _filled(np.flatnonzero(mask), mask.size)
+        tokens = np.where(mask.ravel(), mask.cumsum() - 1, len(slots))
+        return cls(*mask.shape, *(to_device(array, device) for array in (slots, tokens, mask[:, None, None])))
+
+    def spread(self, packed: Tensor) -> Tensor:
+        """(N, D) -> (B, L, D)"""
+        if self.slots is not None:
+            packed = _Move.apply(packed, self.tokens, self.slots)
+        return packed.view(self.rows, self.length, -1)
+
+    def pack(self, spread: Tensor) -> Tensor:
+        """(B, L, D) -> (N, D)"""
+        flat = spread.reshape(self.rows * self.length, -1)
+        return flat if self.slots is None else _Move.apply(flat, self.slots, self.tokens)
+
+
+class _Move(torch.autograd.Function):
+    """Moves rows between the two layouts. Each move is the other's gradient, so neither needs a scatter-add."""
+
+    @staticmethod
+    def forward(
+        context: torch.autograd.function.FunctionCtx, x: Tensor, there: Tensor, back: Tensor
+    ) -> Tensor:
+        context.save_for_backward(back)
+        return _gather(x, there)
+
+    @staticmethod
+    def backward(
+        context: torch.autograd.function.BackwardCFunction, gradient: Tensor
+    ) -> tuple[Tensor, None, None]:
+        return _gather(gradient, context.saved_tensors[0]), None, None
+
+
+def _gather(x: Tensor, index: Tensor) -> Tensor:
+    return torch.cat([x, x.new_zeros(1, x.shape[1])]).index_select(0, index)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    ids: Tensor  # (N,)
+    positions: Tensor  # (N,)
+    grid: Grid
+    count: int  # the tokens before the fillers
+
+    @classmethod
+    def of(cls, *parts: Ragged, device: torch.device) -> Self:
+        """Each row is its parts one after another. Positions restart at each part."""
+        ids = Ragged.join(parts)
+        positions = Ragged.join([Ragged(part.positions, part.offsets) for part in parts])
+        packed = (to_device(_filled(part.values, 0), device) for part in (ids, positions))
+        return cls(next(packed), next(packed), Grid.of(ids, device), len(ids.values))

@@ -1,0 +1,1 @@
+"""Words, subwords, language identification and the cleaning that rests on them."""

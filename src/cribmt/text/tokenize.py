@@ -1,0 +1,57 @@
+"""The stage that finds a table's words."""
+
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cribmt.corpus.store import Array, ColumnWriter, Ragged, Texts, chunks, open_table
+from cribmt.text.language_id import judge
+from cribmt.text.words import tokenizer, word_hashes
+
+_BATCH = 2000
+
+
+class _Batch(NamedTuple):
+    text: list[str]
+    hashes: Ragged
+    verdicts: Ragged
+
+
+def _tokenize_rows(column: Path, identify: bool, rows: Array) -> _Batch:
+    segments, language = Texts(column).take(rows), column.name
+    words = [tokenizer(language)(segment) if segment else [] for segment in segments]
+    return _Batch(
+        [" ".join(row) for row in words],
+        Ragged.of([word_hashes(row) for row in words], np.int64),
+        Ragged.of([[judge(segment, language)] if identify else [] for segment in segments]),
+    )
+
+
+def tokenize_table(*, text: Path, identify: bool, threads: int, words: Path) -> None:
+    """Split each segment into words and, if asked, check its language."""
+    for language, column in open_table(text).items():
+        work = partial(_tokenize_rows, text / language, identify)
+        batches = list(chunks(np.arange(len(column)), _BATCH))
+        if threads > 1 and len(batches) > 2:
+            work(batches[0][:1])  # forked workers inherit the loaded tokeniser and identifier
+            with ProcessPoolExecutor(threads) as pool:
+                _write(words, language, pool.map(work, batches))
+        else:
+            _write(words, language, map(work, batches))
+
+
+def _write(folder: Path, language: str, batches: Iterator[_Batch]) -> None:
+    with (
+        ColumnWriter(folder / language) as text,
+        ColumnWriter(folder / f"{language}.hashes", np.int64) as hashes,
+        ColumnWriter(folder / f"{language}.verdicts", np.int8) as verdicts,
+    ):
+        for batch in batches:
+            for segment in batch.text:
+                text.add(segment)
+            hashes.extend(batch.hashes)
+            verdicts.extend(batch.verdicts)

@@ -1,0 +1,66 @@
+"""Words: Jieba for Chinese, MeCab for Japanese and Moses for the rest."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from cribmt.config.base import base_language
+from cribmt.corpus.store import Array, Ragged, Texts
+
+Tokenizer = Callable[[str], list[str]]
+
+
+class Words:
+    """One language's words in a set: as text with spaces between them, and as hashes."""
+
+    def __init__(self, folder: Path, language: str) -> None:
+        self.text = Texts(folder / language)
+        self.hashes = Ragged.open(folder / f"{language}.hashes")
+        self._verdicts = folder / f"{language}.verdicts"
+
+    @property
+    def verdicts(self) -> Array:
+        return Ragged.open(self._verdicts).values
+
+
+@cache
+def tokenizer(language: str) -> Tokenizer:
+    """A function from a segment to its words, which hold no white space and are not escaped."""
+    match base_language(language):
+        case "zh":
+            import jieba
+
+            jieba.setLogLevel(logging.WARNING)
+            return lambda text: " ".join(jieba.cut(text)).split()
+        case "ja":
+            import ipadic
+            import MeCab
+
+            tagger = MeCab.Tagger(f"{ipadic.MECAB_ARGS} -Owakati")
+            return lambda text: tagger.parse(text).split()
+        case code:
+            from sacremoses import MosesTokenizer
+
+            moses = MosesTokenizer(code)
+            return lambda text: moses.tokenize(text, escape=False)
+
+
+def word_hashes(words: Iterable[str]) -> Array:
+    """Words as numbers that are equal where the words are, whatever their case."""
+    return np.array([xxhash.xxh3_64_intdigest(word.lower().encode()) for word in words], np.uint64).view(
+        np.int64
+    )
+
+
+def word_spans(text: str, words: Sequence[str]) -> Array:
+    """Where each word starts and stops in the UTF-8 text: (words, 2). A word that Moses rewrote is empty."""
+    data, spans, stop = text.encode(), [], 0
+    for word in map(str.encode, words):
+        start = data.find(word, stop)
+        start, stop = (stop, stop) if start < 0 else (start, start + len(word))
+        spans.append((start, stop))
+    return np.array(spans, np.int64).reshape(-1, 2)

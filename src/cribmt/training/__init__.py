@@ -1,0 +1,1 @@
+"""Batches, the loss, the loop and checkpoints."""

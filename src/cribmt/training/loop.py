@@ -1,0 +1,193 @@
+"""The training loop: epochs, validation, early stopping, checkpoints and the choice of the final weights."""
+
+import logging
+import math
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from threading import Event
+
+import torch
+from pydantic import BaseModel
+from torch import Tensor
+
+from cribmt.config.feeds import Feed
+from cribmt.config.history import Epoch
+from cribmt.config.models import Recipe
+from cribmt.corpus.records import write_records
+from cribmt.errors import CribmtError
+from cribmt.model.devices import Compute
+from cribmt.model.storage import save_model
+from cribmt.text.subwords import Subwords
+from cribmt.training.batches import Batch, Task, epoch_batches, open_tasks, validation_batches
+from cribmt.training.checkpoints import Checkpoints, training_key
+from cribmt.training.optimizers import rate_factor
+from cribmt.training.progress import Progress
+from cribmt.training.trainer import Trainer
+
+logger = logging.getLogger(__name__)
+
+# Reading a loss waits for the GPU, so losses are read in runs.
+_UPDATES_PER_READING = 20
+
+
+class Place(BaseModel):
+    """How far a run has come."""
+
+    history: list[Epoch] = []
+    updates: int = 0
+    seconds: float = 0.0
+    # Within the current epoch:
+    batches: int = 0
+    nll: float = 0.0
+    tokens: int = 0
+
+    @property
+    def best(self) -> Epoch:
+        """The epoch with the lowest dev loss, or the last where there is no dev set."""
+        return min(reversed(self.history), key=lambda epoch: epoch.dev_loss or 0.0)
+
+
+class Run:
+    def __init__(
+        self, trainer: Trainer, train: list[Task], dev: list[Task], store: Checkpoints, minutes: float
+    ) -> None:
+        self.trainer, self.tasks, self.store, self.interval = trainer, train, store, 60 * minutes
+        self.recipe, self.training = trainer.recipe, trainer.recipe.training
+        self.dev = validation_batches(dev, self.recipe)
+        per_epoch = math.ceil(len(epoch_batches(train, self.recipe, 0)) / self.training.accumulate)
+        self.total = min(per_epoch * self.training.epochs, self.training.max_updates or 2**62)
+        self.place = Place()
+        if store.path("last").exists():
+            state = store.load("last")
+            trainer.load_state_dict(state["trainer"])
+            self.place = Place.model_validate(state["place"])
+            logger.info(f"resuming after update {self.place.updates:,}")
+        self._saved = time.monotonic()
+
+    def finish(self, progress: Progress, stop: Event) -> dict[str, Tensor]:
+        """Train to the end, and return the weights to keep."""
+        while not self._finished:
+            self._learn(epoch_batches(self.tasks, self.recipe, len(self.place.history)), progress, stop)
+            progress.validated(self._close_epoch())
+        kept = [self.store.load(name) for name in self._kept_epochs]
+        return {name: torch.stack([weights[name] for weights in kept]).mean(0) for name in kept[0]}
+
+    @property
+    def _finished(self) -> bool:
+        epochs, training = len(self.place.history), self.training
+        if not epochs or self.place.batches:
+            return False
+        stalled = training.patience is not None and epochs - self.place.best.epoch >= training.patience
+        return stalled or epochs >= training.epochs or self._out_of_updates
+
+    @property
+    def _out_of_updates(self) -> bool:
+        return self.place.updates == self.training.max_updates
+
+    @property
+    def _kept_epochs(self) -> list[str]:
+        average = self.training.average
+        epochs = self.place.history[-average:] if average > 1 else [self.place.best]
+        return [f"epoch{epoch.epoch}" for epoch in epochs]
+
+    def _learn(self, batches: Sequence[Batch], progress: Progress, stop: Event) -> None:
+        place, peak = self.place, self.training.peak_rate(self.recipe.architecture.width)
+        while place.batches < len(batches) and not self._out_of_updates:
+            started, nll, tokens = time.monotonic(), torch.zeros((), device=self.trainer.compute.device), 0
+            for _ in range(_UPDATES_PER_READING):
+                group = batches[place.batches : place.batches + self.training.accumulate]
+                place.batches += len(group)
+                place.updates += 1
+                rate = peak * rate_factor(self.training, place.updates, self.total)
+                nll += self.trainer.update(group, place.updates, rate)
+                tokens += sum(batch.tokens for batch in group)
+                if place.batches == len(batches) or self._out_of_updates or stop.is_set():
+                    break
+            place.nll += float(nll)
+            place.tokens += tokens
+            place.seconds += time.monotonic() - started
+            self._require_finite(place.nll)
+            progress.updated(place.updates, tokens, float(nll) / tokens, rate)
+            if stop.is_set() or time.monotonic() - self._saved >= self.interval:
+                self._save()
+            if stop.is_set():
+                raise CribmtError(f"stopped after update {place.updates:,}. Run again to go on from there.")
+
+    def _close_epoch(self) -> Epoch:
+        place = self.place
+        epoch = Epoch(
+            epoch=len(place.history) + 1,
+            updates=place.updates,
+            seconds=place.seconds,
+            train_loss=place.nll / place.tokens,
+            dev_loss=self._require_finite(self.trainer.validate(self.dev)) if self.dev else None,
+        )
+        self.place = Place(history=[*place.history, epoch], updates=place.updates, seconds=place.seconds)
+        if f"epoch{epoch.epoch}" in self._kept_epochs:
+            self.store.save(f"epoch{epoch.epoch}", self.trainer.model.state_dict())
+        self._save()
+        self.store.keep_only("epoch", self._kept_epochs)
+        return epoch
+
+    def _save(self) -> None:
+        self._require_finite(
+            float(torch.stack([weight.detach().sum() for weight in self.trainer.parameters]).sum())
+        )
+        self.store.save("last", {"trainer": self.trainer.state_dict(), "place": self.place.model_dump()})
+        self._saved = time.monotonic()
+
+    def _require_finite(self, value: float) -> float:
+        if math.isfinite(value):
+            return value
+        raise CribmtError(
+            f"the loss is no longer finite, by update {self.place.updates:,}. Lower training.learning_rate or raise "
+            f"training.warmup. Any checkpoint in {self.store.folder} is the last good one."
+        )
+
+
+@contextmanager
+def _termination() -> Iterator[Event]:
+    """Turns SIGTERM, a scheduler's warning, into a request to save and stop."""
+    stop = Event()
+    previous = signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def train_model(
+    *,
+    recipe: Recipe,
+    subwords: Path,
+    train: list[Feed],
+    dev: list[Feed],
+    checkpoints: Path,
+    checkpoint_minutes: float,
+    tensorboard: Path,
+    threads: int,
+    model: Path,
+    history: Path,
+) -> None:
+    """Train a model, going on from its checkpoint if there is one."""
+    compute = Compute.choose(recipe.training.precision, threads, training=True)
+    trainer = Trainer(recipe, Subwords(subwords), compute)
+    key = training_key(
+        recipe, dict.fromkeys([subwords, *(path for feed in train + dev for path in feed.files)])
+    )
+    store = Checkpoints(checkpoints, key)
+    tasks = open_tasks(train, recipe, pseudo=True), open_tasks(dev, recipe, pseudo=False)
+    run = Run(trainer, *tasks, store, checkpoint_minutes)
+    size = sum(parameter.numel() for parameter in trainer.parameters)
+    logger.info(f"{checkpoints.name}: {size:,} parameters, {run.total:,} updates, on {compute}")
+    with (
+        closing(Progress(checkpoints.name, tensorboard, run.place.updates, run.total)) as progress,
+        _termination() as stop,
+    ):
+        weights = run.finish(progress, stop)
+    save_model(model, trainer.model.blueprint, weights)
+    write_records(history, Epoch, run.place.history)
+    store.clear()

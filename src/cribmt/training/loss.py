@@ -1,0 +1,55 @@
+"""Label-smoothed cross-entropy, fused with the output layer."""
+
+import torch
+from torch import Tensor
+from torch.autograd.function import BackwardCFunction, FunctionCtx
+
+# Logits held at once: few enough to stay in a CPU's cache, or enough to keep a GPU busy.
+_LOGITS = {"cpu": 2**20, "cuda": 2**27}
+
+
+def output_loss(
+    states: Tensor, weight: Tensor, targets: Tensor, smoothing: float, dtype: torch.dtype
+) -> tuple[Tensor, Tensor]:
+    """The smoothed loss and the plain negative log-likelihood, both summed over tokens.
+
+    With logits z = h Wᵀ, the loss is nll + ε (z_y − mean z). The second term needs no logits.
+    """
+    with torch.autocast(states.device.type, enabled=False):
+        return _OutputLoss.apply(states.float(), weight, targets, smoothing, dtype, torch.is_grad_enabled())
+
+
+class _OutputLoss(torch.autograd.Function):
+    """Takes the gradients chunk by chunk on the way forward, so that the (N, V) logits are never stored."""
+
+    @staticmethod
+    def forward(
+        context: FunctionCtx, h: Tensor, w: Tensor, y: Tensor, epsilon: float, dtype: torch.dtype, learn: bool
+    ) -> tuple[Tensor, Tensor]:
+        low_h, low_w, index = h.to(dtype), w.to(dtype), y.long()[:, None]
+        h_gradient, w_gradient = torch.empty_like(h), torch.zeros_like(w)
+        nll = h.new_zeros(())
+        size = max(256, _LOGITS[h.device.type] // len(w))
+        for start in range(0, len(h), size):
+            rows = slice(start, start + size)
+            logits = low_h[rows] @ low_w.T  # (size, V)
+            # Small probabilities underflow in fp16.
+            p = logits.softmax(1, dtype=torch.float32 if dtype == torch.float16 else dtype)
+            p_y = p.gather(1, index[rows]).float()
+            nll -= p_y.clamp_min(1e-37).log().sum()
+            if learn:
+                errors = p.scatter_(1, index[rows], (p_y - (1 - epsilon)).to(p.dtype)).to(dtype)
+                h_gradient[rows] = errors @ low_w
+                w_gradient += errors.T @ low_h[rows]
+        mean_w = w.mean(0)
+        if learn:
+            context.save_for_backward(
+                h_gradient.sub_(mean_w, alpha=epsilon), w_gradient.sub_(h.sum(0), alpha=epsilon / len(w))
+            )
+        context.mark_non_differentiable(nll)
+        return nll + epsilon * (h * (w.index_select(0, y) - mean_w)).sum(), nll
+
+    @staticmethod
+    def backward(context: BackwardCFunction, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
+        h_gradient, w_gradient = context.saved_tensors
+        return h_gradient * scale, w_gradient * scale, None, None, None, None

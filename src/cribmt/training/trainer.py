@@ -1,0 +1,106 @@
+"""One update of a model, and its validation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cribmt.config.models import Recipe
+from cribmt.corpus.store import Ragged
+from cribmt.model.decoder import Context
+from cribmt.model.devices import Compute
+from cribmt.model.inputs import build_inputs, framed
+from cribmt.model.packing import Tokens, to_device
+from cribmt.model.transformer import Blueprint, Transformer
+from cribmt.text.subwords import EOS, REUSE, Subwords
+from cribmt.training.batches import Batch
+from cribmt.training.loss import output_loss
+from cribmt.training.optimizers import build_optimizers
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, subwords: Subwords, compute: Compute) -> None:
+        self.recipe, self.subwords, self.compute = recipe, subwords, compute
+        torch.manual_seed(recipe.seed)
+        self.model = Transformer(Blueprint.of(recipe, subwords.size)).to(compute.device)
+        self.parameters = list(self.model.parameters())
+        self.optimizers = build_optimizers(self.model, recipe.training, compute.dtype)
+        self.scaler = torch.amp.GradScaler(compute.device.type, enabled=compute.dtype == torch.float16)
+
+    def update(self, batches: Sequence[Batch], number: int, rate: float) -> Tensor:
+        """Learn from the batches at once. Returns their summed negative log-likelihood, still on the device."""
+        self.model.train()
+        tokens = sum(batch.tokens for batch in batches)
+        total = torch.zeros((), device=self.compute.device)
+        for index, batch in enumerate(batches):
+            # Dropout follows from the seed and the batch's place, so a resumed run needs no random state.
+            torch.manual_seed(
+                int(np.random.SeedSequence([self.recipe.seed, number, index]).generate_state(1)[0])
+            )
+            loss, nll = self._losses(batch)
+            self.scaler.scale(loss / tokens).backward()
+            total += nll
+        for parameter in self.parameters:
+            if parameter.grad is None:  # a gate, when no batch had an auxiliary sentence
+                parameter.grad = torch.zeros_like(parameter)
+        for optimizer in self.optimizers:
+            self.scaler.unscale_(optimizer)
+        if self.recipe.training.clip_norm:
+            torch.nn.utils.clip_grad_norm_(self.parameters, self.recipe.training.clip_norm, foreach=True)
+        # Clipping spreads an fp16 overflow over all gradients, so all optimisers skip such an update together.
+        if not self.scaler.is_enabled() or all(
+            parameter.grad.isfinite().all() for parameter in self.parameters
+        ):
+            for optimizer in self.optimizers:
+                for group in optimizer.param_groups:
+                    group["lr"] = rate
+                optimizer.step()
+        self.scaler.update()
+        self.model.zero_grad()
+        return total
+
+    @torch.no_grad()
+    def validate(self, batches: Sequence[Batch]) -> float:
+        """The negative log-likelihood per target token."""
+        self.model.eval()
+        return float(sum(self._losses(batch)[1] for batch in batches)) / sum(
+            batch.tokens for batch in batches
+        )
+
+    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        task, blueprint = batch.task, self.model.blueprint
+        tag = self.subwords.tag(task.target_language) if blueprint.tagged else None
+        with self.compute.autocast():
+            contexts = self.model.encode(
+                build_inputs(batch.segments, blueprint.fusion, tag, self.compute.device)
+            )
+            loss, nll = self._predict(task.target.take(batch.rows), EOS, contexts)
+            if (
+                task.masked_target is not None and self.model.training
+            ):  # Cao et al.'s auxiliary decoder, section 3.4
+                loss = loss + self._predict(task.masked_target.take(batch.rows), REUSE, contexts)[0]
+        return loss, nll
+
+    def _predict(self, target: Ragged, start: int, contexts: Sequence[Context]) -> tuple[Tensor, Tensor]:
+        states = self.model.decode(
+            Tokens.of(framed(target, [start], []), device=self.compute.device), contexts
+        )
+        labels = to_device(framed(target, [], [EOS]).values, self.compute.device)
+        smoothing = self.recipe.training.label_smoothing
+        return output_loss(states, self.model.output_weight, labels, smoothing, self.compute.dtype)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "model": self.model.state_dict(),
+            "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
+            "scaler": self.scaler.state_dict(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.model.load_state_dict(state["model"])
+        for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)
+        if state["scaler"]:
+            self.scaler.load_state_dict(state["scaler"])

@@ -1,0 +1,1 @@
+"""What a config asks for, worked out for the Snakemake rules."""

@@ -1,0 +1,140 @@
+"""What the config's corpora hold, found from their file names and headers before anything runs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from cribmt.config.base import Direction, base_language
+from cribmt.config.data import Corpus
+from cribmt.config.schema import Config
+from cribmt.corpus.read import LANGUAGE_FIELD, corpus_files
+from cribmt.errors import CribmtError
+from cribmt.workflow import layout
+
+
+class Part(NamedTuple):
+    """A corpus's body, or the dev or test set that comes with it."""
+
+    patterns: list[str]
+    languages: list[str]
+    files: list[str]
+
+
+class Corpora:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.parts: dict[tuple[str, str], Part] = {}
+        for name, corpus in config.corpora.items():
+            try:
+                self.parts |= {(name, part): found for part, found in self._find(name, corpus)}
+            except CribmtError as error:
+                raise CribmtError(f"corpora.{name}: {error}") from None
+
+    def _find(self, name: str, corpus: Corpus) -> Iterator[tuple[str, Part]]:
+        wanted = [
+            code for code in self._config.languages if corpus.languages is None or code in corpus.languages
+        ]
+        if len(wanted) < 2:
+            raise CribmtError("`languages` must name at least two of the sources, targets and auxiliaries")
+        if corpus.download:
+            table = [layout.DOWNLOAD.format(corpus=name)]
+            yield "body", Part(table, wanted, table)
+        for part, patterns in (
+            ("body", corpus.path or corpus.train),
+            ("dev", corpus.dev),
+            ("test", corpus.test),
+        ):
+            found = [corpus_files(pattern, wanted) for pattern in patterns]
+            languages = [code for code in wanted if any(code in files for files in found)]
+            if patterns and part == "body" and corpus.languages and languages != wanted:
+                raise CribmtError(self._lacks(patterns[0], wanted, languages))
+            if patterns:
+                paths = sorted({str(path) for files in found for path in files.values()})
+                yield part, Part(list(patterns), languages, paths)
+
+    @staticmethod
+    def _lacks(pattern: str, wanted: list[str], found: list[str]) -> str:
+        code = next(code for code in wanted if code not in found)
+        if LANGUAGE_FIELD in pattern:
+            return f"no such file: {pattern.replace(LANGUAGE_FIELD, code)}"
+        return f"{pattern} has no column for {code}"
+
+    def packs(self, name: str) -> dict[str, str]:
+        """The help packs of a download. The English one is needed to tell what is untranslated."""
+        languages = self.parts[name, "body"].languages
+        extra = [] if "en" in map(base_language, languages) else ["en"]
+        return {language: layout.PACK.format(language=language) for language in [*languages, *extra]}
+
+    def is_split(self, name: str, part: str) -> bool:
+        corpus = self._config.corpora[name]
+        wanted = {"train": ("dev", "test"), "pivot": ("dev",), "memory": ()}[corpus.role]
+        return bool(corpus.path or corpus.download) and part in wanted and (name, part) not in self.parts
+
+    def split_targets(self, name: str) -> tuple[str, ...]:
+        return self._config.auxiliary if self._config.corpora[name].role == "pivot" else self._config.targets
+
+    def members(self, set_name: str) -> dict[str, str]:
+        """The tables that make up a set, by corpus."""
+        kind, _, only = set_name.partition(".")
+        part, tables = "body" if kind == "train" else kind, {}
+        for name in [only] if only else self._config.corpora:
+            if (name, part) in self.parts:
+                tables[name] = layout.PART.format(corpus=name, part=part)
+            elif self.is_split(name, part):
+                tables[name] = layout.HELD_OUT.format(corpus=name, part=part)
+        return tables
+
+    def held_out(self, set_name: str) -> list[str]:
+        """The split-off segments that a set must not hold."""
+        pairs = [
+            (name, part) for name in self._config.corpora for part in ("dev", "test") if set_name == "train"
+        ]
+        return [
+            layout.HELD_OUT.format(corpus=name, part=part)
+            for name, part in pairs
+            if self.is_split(name, part)
+        ]
+
+    def having(self, direction: Direction, *roles: str) -> list[str]:
+        """The corpora with one of the roles whose bodies have both languages."""
+        return [
+            name
+            for (name, part), found in self.parts.items()
+            if part == "body"
+            and self._config.corpora[name].role in roles
+            and {*direction} <= {*found.languages}
+        ]
+
+    def test_sets(self, direction: Direction) -> list[str]:
+        parts = {name: "body" if self.is_split(name, "test") else "test" for name in self._config.corpora}
+        return [
+            key[0]
+            for key in parts.items()
+            if key in self.parts and {*direction} <= {*self.parts[key].languages}
+        ]
+
+    def require(self, direction: Direction, purpose: str, *roles: str) -> None:
+        if not self.having(direction, *roles):
+            bodies = [found for (_, part), found in self.parts.items() if part == "body"]
+            causes = [
+                self._lacks(b.patterns[0], [*direction], b.languages)
+                for b in bodies
+                if {*direction} - {*b.languages}
+            ]
+            detail = f" ({'; '.join(causes)})" if causes else ""
+            raise CribmtError(f"no corpus has {direction} training text for {purpose}{detail}")
+
+    @property
+    def megabytes(self) -> float:
+        """About how much text there is to train on. Compressed files count four times."""
+        paths = [
+            Path(file) for (_, part), found in self.parts.items() if part == "body" for file in found.files
+        ]
+        return (
+            sum(
+                path.stat().st_size * (4 if path.suffix in (".gz", ".xz") else 1)
+                for path in paths
+                if path.exists()
+            )
+            / 1e6
+        )

@@ -1,0 +1,56 @@
+"""Where the workflow keeps its files. A set is `train`, `dev` or `test.NAME`."""
+
+PACK = "work/downloads/libreoffice-help-{language}.deb"
+DOWNLOAD = "work/corpora/{corpus}/downloaded.tsv"
+PART = "work/corpora/{corpus}/{part}"
+HELD_OUT = "work/corpora/{corpus}/held-out.{part}"
+
+TEXT = "work/sets/{set}/text"
+WORDS = "work/sets/{set}/words"
+IDS = "work/sets/{set}/ids"
+SUBWORDS = "work/subwords"
+PAIRS = "work/pairs/{use}.{direction}.npy"
+CLEANING = "work/pairs/{use}.{direction}.tsv"
+
+MODEL = "work/models/{model}/model.safetensors"
+HISTORY = "work/models/{model}/history.tsv"
+CHECKPOINTS = "work/checkpoints/{model}"
+FAIRSEQ_TEXT = "work/fairseq/{model}/text"
+FAIRSEQ_DATA = "work/fairseq/{model}/data"
+FAIRSEQ_TRAINED = "work/fairseq/{model}/trained"
+IMPORTED = "imported"
+IMPORTED_SUBWORDS = f"work/models/{IMPORTED}/subwords"
+
+SHARD = "work/sets/{set}/shards/{model}/{source}.{shard}-of-{shards}"
+AUXILIARY = "work/sets/{set}/auxiliary/{model}/{source}"
+
+INDEX = "work/memory/{direction}/{engine}"
+ALIGNER = "work/memory/{direction}/aligner.npz"
+VECTORS = "work/vectors/{language}.bin"
+CANDIDATES = "work/sets/{set}/retrieval/{retrieval}/{direction}.candidates"
+MATCHES = "work/sets/{set}/retrieval/{retrieval}/{direction}.matches.npy"
+EXAMPLES = "work/sets/{set}/retrieval/{retrieval}/{direction}.examples"
+
+TRIAL_TABLE = "work/evaluation/{trial}/{table}.tsv"
+
+TEST_SET = "results/test_sets/{corpus}"
+PACKAGE = "results/models/{folder}"
+TENSORBOARD = "results/tensorboard/{model}"
+TRANSLATION = "results/translations/{folder}/{name}.txt"
+SCORES = "results/scores.tsv"
+TABLE = "results/tables/{table}.tsv"
+REPORT = "results/report.html"
+
+
+def train(pattern: str) -> str:
+    """The training set's file of this kind."""
+    return pattern.replace("{set}", "train")
+
+
+def log(output: str) -> str:
+    """A job's log is named after its first output."""
+    return f"logs/{output.partition('/')[2]}.log"
+
+
+def benchmark(output: str) -> str:
+    return f"logs/{output.partition('/')[2]}.time.tsv"

@@ -1,0 +1,85 @@
+"""Which translations of the test sets are made, and which are scored together."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from cribmt.config.base import Direction
+from cribmt.config.feeds import Feed
+from cribmt.config.models import Decoding, Retrieval
+from cribmt.config.outputs import Output
+from cribmt.config.schema import Config
+from cribmt.config.systems import System
+from cribmt.evaluation.trials import Trial
+from cribmt.workflow import layout
+from cribmt.workflow.corpora import Corpora
+from cribmt.workflow.models import Models, retrieval_name
+
+
+class Run(NamedTuple):
+    """The making of one translation."""
+
+    output: Output
+    set_name: str
+    feed: Feed
+    model: str | None
+    pivot: str | None
+    retrieval: Retrieval | None
+    decoding: Decoding
+
+    @property
+    def matches(self) -> str | None:
+        names = {"set": self.set_name, "direction": self.feed.direction}
+        return (
+            layout.MATCHES.format(**names, retrieval=retrieval_name(self.retrieval))
+            if self.retrieval
+            else None
+        )
+
+
+def seeded_folders(config: Config) -> dict[str, tuple[System, int]]:
+    """Each system with each of its seeds, by its folder's name. A system that trains nothing has one."""
+    return {
+        system.name if seed == config.seeds[0] else f"{system.name}.seed{seed}": (system, seed)
+        for system in config.systems
+        for seed in config.seeds[: 1 if system.trains == "nothing" else None]
+    }
+
+
+def _runs(config: Config, models: Models, test_set: str, direction: Direction) -> Iterator[Run]:
+    for folder, (system, seed) in seeded_folders(config).items():
+        model, retrieval = models.serving(system, seed, direction), models.retrieval(system)
+        for mode in system.modes:
+            for auxiliary in config.auxiliaries(direction) if mode in ("bi-source", "pivot") else [None]:
+                name = f"{test_set}.{direction}" + (f".{mode}.{auxiliary}" if auxiliary else "")
+                path = Path(layout.TRANSLATION.format(folder=folder, name=name))
+                pivot = auxiliary and (model if system.own_pivot else models.pivot)
+                yield Run(
+                    Output(system=system.name, seed=seed, mode=mode, auxiliary=auxiliary, path=path),
+                    f"test.{test_set}",
+                    models.feed(f"test.{test_set}", direction, pivot, retrieval),
+                    model,
+                    pivot,
+                    retrieval,
+                    config.decoding.overridden(system.decoding),
+                )
+
+
+class Runs:
+    def __init__(self, config: Config, corpora: Corpora, models: Models) -> None:
+        self.by_path: dict[str, Run] = {}
+        self.trials: dict[str, Trial] = {}
+        for direction in config.directions:
+            for test_set in corpora.test_sets(direction):
+                if runs := list(_runs(config, models, test_set, direction)):
+                    self.by_path |= {str(run.output.path): run for run in runs}
+                    text = Path(layout.TEXT.format(set=runs[0].set_name))
+                    outputs = tuple(run.output for run in runs)
+                    trial = Trial(test_set=test_set, direction=direction, text=text, outputs=outputs)
+                    self.trials[f"{test_set}.{direction}"] = trial
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self.by_path.values())
+
+    def named(self, folder: str, name: str) -> Run:
+        return self.by_path[layout.TRANSLATION.format(folder=folder, name=name)]

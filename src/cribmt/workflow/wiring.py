@@ -1,0 +1,70 @@
+"""What the Snakefile and its rules call that is not particular to one stage."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+from snakemake.exceptions import WorkflowError
+from snakemake.settings.types import DeploymentMethod
+
+import cribmt
+from cribmt.config.load import load_config
+from cribmt.errors import CribmtError
+from cribmt.workflow.plan import Plan
+
+
+def load_plan(workflow: Any) -> Plan:
+    """The config is read anew from the files: Snakemake's own copy has turned Norwegian into False."""
+    default = Path("config.yaml") if Path("config.yaml").exists() else Path(workflow.basedir, "config.yaml")
+    try:
+        return Plan(load_config(workflow.overwrite_configfiles or [default], workflow.config_settings.config))
+    except CribmtError as error:
+        raise WorkflowError(str(error)) from None
+
+
+def shell_prefix(workflow: Any) -> str:
+    """Defines `cribmt` in each job's shell: this very package, on the libraries of the job's environment."""
+    python = shlex.quote(sys.executable)
+    if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+        # The package's own parent may be a site-packages, whose libraries would hide the environment's.
+        package = Path(cribmt.__file__).resolve().parent
+        link = Path(".snakemake", "code", *package.parts[1:-1], "cribmt")
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            link.symlink_to(package)
+        python = f"PYTHONPATH={shlex.quote(str(link.parent))} python"
+    # glibc otherwise hands each freed tensor back to the system, and faults the next one in again.
+    malloc = "MALLOC_TRIM_THRESHOLD_=1073741824 MALLOC_MMAP_THRESHOLD_=1073741824"
+    prefix = f'set -euo pipefail; cribmt() {{ {malloc} {python} -P -m cribmt "$@"; }}; '
+    return prefix.replace("{", "{{").replace("}", "}}")
+
+
+def as_json(value: object) -> str:
+    return to_json(value).decode()
+
+
+def one_of(names: Iterable[object]) -> str:
+    """A wildcard constraint."""
+    return "|".join(re.escape(str(name)) for name in names) or "(?!)"
+
+
+def scaled(plan: Plan, base: int, per_megabyte: float) -> Callable[..., int]:
+    """A resource that grows with the training text, and with each further attempt."""
+    amount = base + round(per_megabyte * plan.corpora.megabytes)
+    return lambda wildcards, attempt: amount * attempt
+
+
+def stage_inputs(workflow: Any, stage: str, files: list[str]) -> Callable[[Any], list[str]]:
+    """A stage target's inputs. Forcing the target forces them, which Snakemake alone would not do."""
+
+    def inputs(_: Any) -> list[str]:
+        if workflow.dag is not None and workflow.get_rule(stage) in workflow.dag.forcerules:
+            workflow.dag.forcefiles.update(files)
+        return files
+
+    return inputs
