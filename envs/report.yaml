@@ -10,6 +10,5 @@ dependencies:
       - numpy>=2.0
       - pydantic>=2.9,<3
       - regex>=2024.5
-      - sacrebleu>=2.6,<3
       - tabulate>=0.9
       - xxhash>=3.5

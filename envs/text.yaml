@@ -8,6 +8,7 @@ dependencies:
       - fasttext-community>=0.11
       - ipadic>=1.0
       - jieba>=0.42
+      - lang2vec==1.1.2
       - lxml>=5
       - mecab-python3>=1.0.9
       - numba>=0.61
@@ -18,5 +19,7 @@ dependencies:
       - regex>=2024.5
       - sacrebleu>=2.6,<3
       - sacremoses>=0.2
+      - scipy>=1.13
       - sentencepiece>=0.2
+      - stopwordsiso>=0.6
       - xxhash>=3.5

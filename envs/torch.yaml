@@ -8,6 +8,7 @@ dependencies:
   - pip:
       - numpy>=2.0
       - pydantic>=2.9,<3
+      - regex>=2024.5
       - safetensors>=0.4
       - sentencepiece>=0.2
       - tensorboard>=2.18

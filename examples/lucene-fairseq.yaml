@@ -11,7 +11,8 @@ systems: [bilingual, match, bisource, egnmt]
 
 split: {dev: 500, test: 500}
 subwords: {size: 2000}
-training: {epochs: 6, batch_tokens: 1024}
+training: {epochs: 6}
+model: {dropout: 0}
 pivot:
   engine: fairseq
   training: {epochs: 10}

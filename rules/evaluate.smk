@@ -31,7 +31,7 @@ rule scores_table:
     input:
         parts=expand(layout.TRIAL_TABLE, trial=PLAN.runs.trials, table="scores"),
     output:
-        table=layout.SCORES,
+        table=report(layout.SCORES, category="Results"),
     log:
         layout.log(layout.SCORES),
     benchmark:
@@ -51,7 +51,7 @@ rule scores_table:
 rule trials_table:
     """Gather one table from all test sets and directions."""
     input:
-        parts=lambda w: expand(layout.TRIAL_TABLE, trial=PLAN.runs.trials, table=w.table),
+        parts=lambda w: PLAN.analyses.parts(w.table),
     output:
         table=layout.TABLE,
     log:
@@ -59,7 +59,7 @@ rule trials_table:
     benchmark:
         layout.benchmark(layout.TABLE)
     wildcard_constraints:
-        table="overlap",
+        table=one_of(PLAN.analyses.trials),
     conda:
         "../envs/text.yaml"
     threads: 1

@@ -62,7 +62,7 @@ rule read:
         runtime=scaled(PLAN, 10, 0.01),
     params:
         version=1,
-        patterns=lambda w: PLAN.corpora.parts[w.corpus, w.part].patterns,
+        patterns=lambda w: as_json(PLAN.corpora.parts[w.corpus, w.part].patterns),
         languages=lambda w: PLAN.corpora.parts[w.corpus, w.part].languages,
     shell:
         "cribmt stage read --patterns {params.patterns:q} --languages {params.languages:q}"

@@ -2,8 +2,10 @@
 
 import argparse
 import inspect
+import json
 import logging
 import shlex
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
@@ -41,8 +43,21 @@ STAGES = {
     "copy-examples": "decoding.translate:copy_examples",
     "score": "evaluation.score_trial:score_trial",
     "join": "corpus.records:join_tables",
+    "standings": "evaluation.analyses.standings:rank_systems",
+    "word-f1": "evaluation.analyses.words:word_f1",
+    "senses": "evaluation.analyses.words:word_senses",
+    "auxiliary-gain": "evaluation.analyses.auxiliaries:auxiliary_gains",
+    "correlations": "evaluation.analyses.auxiliaries:correlate_gains",
+    "translate-masked": "evaluation.analyses.robustness:translate_masked",
+    "robustness": "evaluation.analyses.robustness:score_masked",
+    "fms-bleu": "evaluation.analyses.examples:bleu_by_fms",
+    "noise": "evaluation.analyses.examples:count_noise",
+    "reuse": "evaluation.analyses.examples:reuse_f1",
+    "attention": "evaluation.analyses.attention:attention_maps",
+    "samples": "evaluation.analyses.samples:sample_segments",
     "report": "report.page:write_report",
 }
+_RECORDED = "cribmt torch numpy numba sentencepiece sacrebleu sacremoses jieba py3langid rapidfuzz".split()  # noqa: SIM905
 
 
 def _converter(kind: Any) -> Callable[[str], Any]:
@@ -75,6 +90,14 @@ def _parser(name: str, function: Callable[..., None]) -> argparse.ArgumentParser
     return parser
 
 
+def _versions() -> dict[str, str]:
+    """The software that shaped this job's result, for the report."""
+    loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in _RECORDED}
+    return {"python": sys.version.split()[0]} | {
+        name: str(number) for name, number in loaded.items() if number
+    }
+
+
 def run(options: argparse.Namespace) -> None:
     chooser = argparse.ArgumentParser(prog="cribmt stage", description="Run one step of the workflow.")
     chooser.add_argument("name", choices=STAGES, metavar="NAME", help=", ".join(STAGES))
@@ -95,3 +118,4 @@ def run(options: argparse.Namespace) -> None:
     except Exception as error:
         record.error(error, exc_info=not isinstance(error, CribmtError | OSError))
         raise
+    record.info(f"versions: {json.dumps(_versions())}")

@@ -9,15 +9,24 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from cribmt.config.base import Count, Language, Settings
 
 
-def _paths(value: Any) -> Any:
-    paths = [value] if isinstance(value, str) else value
-    if not isinstance(paths, list | tuple) or not all(isinstance(path, str) for path in paths):
-        raise ValueError("give a path or a list of paths; put a path that holds {lang} in quotes")
-    return paths
+def _expanded(path: str) -> str:
+    return str(Path(os.path.expandvars(path)).expanduser())
 
 
-OnePath = Annotated[str, AfterValidator(lambda path: str(Path(os.path.expandvars(path)).expanduser()))]
-Paths = Annotated[tuple[OnePath, ...], BeforeValidator(_paths)]
+def _listed(value: Any) -> Any:
+    items = value if isinstance(value, list | tuple) else [value]
+    for item in items:
+        if not all(isinstance(path, str) for path in (item.values() if isinstance(item, dict) else [item])):
+            raise ValueError(
+                "give a path, a file for each language, or a list; put a path with {lang} in quotes"
+            )
+    return items
+
+
+OnePath = Annotated[str, AfterValidator(_expanded)]
+# A table, line-aligned files with {lang} in their path, or a line-aligned file for each language.
+Files = OnePath | dict[str, OnePath]
+Paths = Annotated[tuple[Files, ...], BeforeValidator(_listed)]
 
 
 class Filters(Settings):
@@ -43,6 +52,7 @@ class Corpus(Settings):
     train: Paths = ()
     dev: Paths = ()
     test: Paths = ()
+    senses: OnePath | None = None  # a MuCoW key for the test set
     languages: tuple[Language, ...] | None = None
     role: Literal["train", "pivot", "memory"] = "train"
     sample: Count | None = None
@@ -66,6 +76,8 @@ class Corpus(Settings):
             raise ValueError("give only one of path, download and train")
         if not (bodies or self.dev or self.test):
             raise ValueError("give path, download, train, dev or test")
+        if self.senses and not self.test:
+            raise ValueError("senses needs the test set that it describes")
         if self.test and self.role != "train":
             raise ValueError(f"a corpus with role {self.role} has no test set; list that as its own corpus")
         return self

@@ -52,13 +52,13 @@ class Training(Settings):
     epochs: Count = 10
     max_updates: Count | None = None
     patience: Count | None = None
-    batch_tokens: Count = 2048
+    batch_tokens: Count | None = None
     accumulate: Count = 1
     optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: Annotated[float, Field(gt=0)] | None = None
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup: Count | None = None
-    weight_decay: Annotated[float, Field(ge=0)] = 0.0
+    weight_decay: Annotated[float, Field(ge=0)] = 0.1
     clip_norm: Annotated[float, Field(gt=0)] | None = 1.0
     label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.1
     temperature: Annotated[float, Field(gt=0)] = 5.0
@@ -68,6 +68,10 @@ class Training(Settings):
     def peak_rate(self, width: int) -> float:
         """The learning rate after the warm-up. Wider models need lower ones."""
         return self.learning_rate or {"muon": 0.64, "adam": 0.256}[self.optimizer] / width
+
+    def tokens_per_batch(self, corpus_tokens: int) -> int:
+        """A small corpus needs small batches to get enough updates, and a large one keeps a GPU busy."""
+        return self.batch_tokens or min(8192, max(1024, corpus_tokens // 1000))
 
     def warmup_updates(self, total: int) -> int:
         return self.warmup or min(4000, max(1, total // 10))

@@ -1,12 +1,12 @@
 """The whole config."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from cribmt.config.base import Count, Direction, Language, Name, Settings
+from cribmt.config.base import Count, Direction, Language, Name, Settings, Share
 from cribmt.config.data import Corpus, Filters, OnePath, Split, SubwordSettings
-from cribmt.config.models import Architecture, Decoding, TrainingEngine, Retrieval, Training
+from cribmt.config.models import Architecture, Decoding, Retrieval, Training, TrainingEngine
 from cribmt.config.systems import System
 
 
@@ -37,6 +37,13 @@ class Scoring(Settings):
     resamples: Annotated[int, Field(ge=100)] = 1000
 
 
+class SourceMasking(Settings):
+    """Xu et al.'s test of robustness, which translates the first test set again at each rate."""
+
+    rates: tuple[Share, ...] = (0.05, 0.1)
+    auxiliary_from: tuple[Literal["clean", "masked"], ...] = Field(("clean",), min_length=1)
+
+
 class Config(Settings):
     corpora: dict[Name, Corpus] = Field(min_length=1)
     sources: tuple[Language, ...] = Field(min_length=1)
@@ -53,6 +60,7 @@ class Config(Settings):
     training: Training = Field(default_factory=Training)
     decoding: Decoding = Field(default_factory=Decoding)
     scoring: Scoring = Field(default_factory=Scoring)
+    source_masking: SourceMasking = Field(default_factory=SourceMasking)
     threads: Count = 8
     checkpoint_minutes: Count = 10
 

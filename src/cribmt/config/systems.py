@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from cribmt.config.base import Name, Settings, Share
-from cribmt.config.models import TrainingEngine, Fusion
+from cribmt.config.models import Fusion, TrainingEngine
 
 Mode = Literal["single", "bi-source", "pivot", "example"]
 

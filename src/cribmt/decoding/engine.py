@@ -12,7 +12,7 @@ from cribmt.config.models import Decoding
 from cribmt.corpus.store import Array
 from cribmt.decoding.search import beam_search
 from cribmt.model.devices import Compute
-from cribmt.model.inputs import Segments, build_inputs
+from cribmt.model.inputs import Inputs, Segments, build_inputs
 from cribmt.model.packing import to_device
 from cribmt.model.storage import load_model
 from cribmt.text.subwords import MAX_SUBWORDS, Subwords
@@ -58,14 +58,16 @@ class Engine:
             yield rows[:size]
             rows = rows[size:]
 
+    def inputs(self, segments: Segments, target: str) -> Inputs:
+        blueprint = self.model.blueprint
+        tag = self.subwords.tag(target) if blueprint.tagged else None
+        return build_inputs(segments, blueprint.fusion, tag, self.compute.device)
+
     def _search(self, segments: Segments, target: str) -> list[list[int]]:
-        blueprint, device = self.model.blueprint, self.compute.device
-        inputs = build_inputs(
-            segments, blueprint.fusion, self.subwords.tag(target) if blueprint.tagged else None, device
-        )
+        inputs, device = self.inputs(segments, target), self.compute.device
         limits = to_device(3 * segments.source.lengths + 10, device)
         writable = to_device(self.subwords.writable(target), device)
-        writable[list(blueprint.unwritable)] = False
+        writable[list(self.model.blueprint.unwritable)] = False
         with self.compute.autocast():
             return beam_search(
                 self.model, inputs, limits, writable, self.decoding.beam, self.decoding.length_penalty

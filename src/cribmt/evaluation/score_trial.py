@@ -6,42 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from cribmt.config.base import Settings
-from cribmt.config.outputs import Variant
 from cribmt.config.schema import Scoring
 from cribmt.corpus.records import write_records
 from cribmt.corpus.split import NO_KEY, split_keys
 from cribmt.corpus.store import Array, Texts
+from cribmt.evaluation.rows import Overlap, ScoreRow
 from cribmt.evaluation.scores import Scorer
 from cribmt.evaluation.trials import Trial
 
 logger = logging.getLogger(__name__)
-
-
-class Result(Variant):
-    """A figure for one variant on one test set, in one direction."""
-
-    test_set: str
-    source: str
-    target: str
-
-
-class ScoreRow(Result):
-    metric: str
-    score: float
-    ci_low: float
-    ci_high: float
-    baseline: str | None
-    p_value: float | None
-    signature: str
-
-
-class Overlap(Settings):
-    test_set: str
-    source: str
-    target: str
-    segments: int
-    seen: int  # those whose source is in the training text, ignoring case, digits and punctuation
 
 
 def _scores(trial: Trial, rows: Array, name: str, settings: Scoring) -> Iterator[ScoreRow]:
@@ -53,7 +26,7 @@ def _scores(trial: Trial, rows: Array, name: str, settings: Scoring) -> Iterator
         baseline = next((i for i in members if outputs[i].system == outputs[0].system), 0)
         compared = list(dict.fromkeys([baseline, *members]))
         for i, scores in zip(compared, scorer.compare([translations[i] for i in compared]), strict=True):
-            variant = outputs[i].model_dump(exclude={"path"}) | trial.key | {"test_set": name}
+            variant = trial.keys[i] | {"test_set": name}
             for score in scores if i in members else ():
                 yield ScoreRow(
                     **variant, **score._asdict(), baseline=None if i == baseline else outputs[0].system

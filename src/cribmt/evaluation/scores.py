@@ -4,18 +4,20 @@ import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 from sacrebleu.significance import PairedTest
 
 from cribmt.config.base import base_language
 from cribmt.config.schema import Scoring
+from cribmt.corpus.store import Array
 from cribmt.text.words import tokenizer
 
 logging.getLogger("sacrebleu").setLevel(logging.ERROR)
 
 METRICS = ("bleu", "chrf")
-SIGNIFICANT = 0.05
+_SEED = 12345  # sacreBLEU's
 _TOKENIZERS = {"zh": "zh", "ja": "ja-mecab"} | dict.fromkeys(("ko", "th", "lo", "km", "my"), "char")
 
 
@@ -26,6 +28,18 @@ class Score(NamedTuple):
     ci_high: float
     p_value: float | None  # against the baseline
     signature: str
+
+
+def share(part: int, whole: int) -> float:
+    return 100 * part / whole if whole else 0.0
+
+
+def f_measure(right: int, written: int, wanted: int) -> dict[str, Any]:
+    return {
+        "precision": share(right, written),
+        "recall": share(right, wanted),
+        "f1": share(2 * right, written + wanted),
+    }
 
 
 class Scorer:
@@ -53,6 +67,19 @@ class Scorer:
     def bleu(self, systems: Sequence[Sequence[str]]) -> list[float]:
         metric = self._metric("bleu")
         return [metric.corpus_score(self._prepared(system), None).score for system in systems]
+
+    def resampled_bleu(self, systems: Sequence[Sequence[str]]) -> Array:
+        """(systems, 1 + resamples): the real BLEU, then that of each resample that sacreBLEU's test would draw."""
+        metric, size = self._metric("bleu"), len(self._references)
+        draws = np.random.default_rng(_SEED).choice(size, (self._settings.resamples, size))
+        weights = np.array([np.ones(size), *(np.bincount(draw, minlength=size) for draw in draws)])
+        scores = []
+        for system in systems:
+            totals = weights @ np.array(
+                metric._extract_corpus_statistics(self._prepared(system), None), float
+            )
+            scores.append([metric._compute_score_from_stats(row).score for row in totals.tolist()])
+        return np.array(scores)
 
     def compare(
         self, systems: Sequence[Sequence[str]], metrics: Sequence[str] = METRICS

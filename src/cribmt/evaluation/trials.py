@@ -1,6 +1,7 @@
 """A test set in one direction, with its systems' translations."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,9 +25,14 @@ class Trial(Settings):
         return [self.text, *(output.path for output in self.outputs)]
 
     @property
-    def key(self) -> dict[str, str]:
+    def key(self) -> dict[str, Any]:
         """The columns that name this trial in a table."""
         return {"test_set": self.test_set, "source": self.direction.source, "target": self.direction.target}
+
+    @property
+    def keys(self) -> list[dict[str, Any]]:
+        """The columns that name each output."""
+        return [output.model_dump(exclude={"path"}) | self.key for output in self.outputs]
 
     def rows(self) -> Array:
         """The segments that count: those with a source and a reference."""

@@ -12,7 +12,7 @@ from cribmt.config.models import Recipe
 from cribmt.corpus.lines import write_lines
 from cribmt.corpus.store import Array
 from cribmt.text.subwords import MASK, Subwords
-from cribmt.training.batches import Task, epoch_batches, open_tasks, temperature_counts
+from cribmt.training.batches import Task, batch_size, epoch_batches, open_tasks, temperature_counts
 from cribmt.training.checkpoints import training_key
 
 
@@ -32,7 +32,7 @@ def _write_pairs(
     )
 
 
-def _options(recipe: Recipe, updates: int) -> dict[str, object]:
+def _options(recipe: Recipe, updates: int, batch_tokens: int) -> dict[str, object]:
     """fairseq-train's options. True is a flag, and None or False leaves one out."""
     model, training = recipe.architecture, recipe.training
     options: dict[str, object] = {
@@ -58,7 +58,8 @@ def _options(recipe: Recipe, updates: int) -> dict[str, object]:
         "lr-scheduler": "polynomial_decay" if linear else "inverse_sqrt",
         "total-num-update": updates if linear else None,
         "warmup-updates": training.warmup_updates(updates),
-        "max-tokens": training.batch_tokens,
+        "max-tokens": batch_tokens,
+        "required-batch-size-multiple": 1,
         "update-freq": training.accumulate,
         "max-epoch": training.epochs,
         "max-update": training.max_updates,
@@ -97,7 +98,7 @@ def write_fairseq_data(
     # fairseq counts padding and the longer side, so it makes about a quarter more batches than our trainer.
     batches = 1.25 * len(epoch_batches(tasks, recipe, 0)) * counts.sum() / sizes.sum()
     updates = math.ceil(batches / recipe.training.accumulate) * recipe.training.epochs
-    options = _options(recipe, recipe.training.max_updates or updates)
+    options = _options(recipe, recipe.training.max_updates or updates, batch_size(tasks, recipe))
     lines = (
         f"--{name}" if value is True else f"--{name} {shlex.quote(str(value))}"
         for name, value in options.items()

@@ -7,8 +7,9 @@ import numpy as np
 from cribmt.config.base import Direction
 from cribmt.corpus.store import Array, ColumnWriter, Ragged, Texts
 from cribmt.memory.align import Aligner
-from cribmt.text.subwords import MASK, MAX_SUBWORDS, Subwords
-from cribmt.text.words import Words, word_spans
+from cribmt.text.masks import masked_subwords
+from cribmt.text.subwords import MAX_SUBWORDS, Subwords
+from cribmt.text.words import Words
 
 
 def lacking(words: Array, other: Array) -> Array:
@@ -20,24 +21,6 @@ def lacking(words: Array, other: Array) -> Array:
 def noise(x: Array, x_m: Array, links: Array) -> Array:
     """Which words of yᵐ are linked to a word of xᵐ that x lacks. Unlinked words stay."""
     return lacking(x_m, x) @ links
-
-
-def masked_subwords(text: str, words: list[str], masked: Array, ids: Array, subwords: Subwords) -> Array:
-    """The ids, with the mask in place of every subword that overlaps a masked word."""
-    if not masked.any():
-        return ids
-    data = text.encode()
-    hidden = bytearray(
-        len(data) + 1
-    )  # one ahead of the text: the first subword begins with a space of its own
-    for start, stop in word_spans(text, words)[masked].tolist():
-        # The space before a word goes with it, even where that is a subword of its own.
-        start += start > 0 and data[start - 1] != ord(" ")
-        hidden[start : stop + 1] = b"\1" * (stop + 1 - start)
-    widths = subwords.widths[ids]
-    return np.where(
-        np.logical_or.reduceat(np.frombuffer(hidden, bool), np.cumsum(widths) - widths), MASK, ids
-    )
 
 
 class _Side:

@@ -68,7 +68,7 @@ class DecoderLayer(nn.Module):
         return third(x, self.feed_forward)
 
     def _attend(self, h: Tensor, grid: Grid, context: Context) -> Tensor:
-        h_s = self.source_attention(h, grid, context.source)
+        h_s = self.source_attention(h, grid=grid, keys=context.source)
         if self.gate is None or context.crib is None:
             return h_s
-        return self.gate(h_s, self.crib_attention(h, grid, context.crib))
+        return self.gate(h_s, self.crib_attention(h, grid=grid, keys=context.crib))

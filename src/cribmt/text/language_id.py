@@ -2,8 +2,7 @@
 
 from enum import IntEnum
 from functools import cache
-
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from typing import Any
 
 from cribmt.config.base import base_language
 
@@ -18,7 +17,9 @@ class Verdict(IntEnum):
 
 
 @cache
-def _identifier() -> LanguageIdentifier:
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # stages that only read verdicts lack it
+
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +47,11 @@ def tokenizer(language: str) -> Tokenizer:
 
             moses = MosesTokenizer(code)
             return lambda text: moses.tokenize(text, escape=False)
+
+
+@lru_cache(maxsize=20_000)
+def lowercased_words(text: str, language: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in tokenizer(language)(text))
 
 
 def word_hashes(words: Iterable[str]) -> Array:

@@ -22,6 +22,7 @@ class Task:
     target: Ragged
     masked_target: Ragged | None = None
     auxiliaries: dict[str, Ragged] = field(default_factory=dict)
+    pseudo: bool = False
 
 
 class Batch(NamedTuple):
@@ -60,7 +61,7 @@ def open_tasks(feeds: Sequence[Feed], recipe: Recipe, *, pseudo: bool) -> list[T
         for code in recipe.pseudo if pseudo else ():
             if code in synthetic:
                 tasks.append(
-                    Task(language, rows[synthetic[code].lengths[rows] > 0], Segments(synthetic[code]), target)
+                    Task(language, rows[synthetic[code].lengths[rows] > 0], Segments(synthetic[code]), target, pseudo=True)
                 )
     return [task for task in tasks if len(task.rows)]
 
@@ -71,6 +72,12 @@ def temperature_counts(sizes: Sequence[int], temperature: float) -> Array:
     return np.maximum(1, np.round(sum(sizes) * weights / weights.sum())).astype(int)
 
 
+def batch_size(tasks: Sequence[Task], recipe: Recipe) -> int:
+    """In target subwords. Pseudo pairs repeat real targets, so they don't count towards the corpus's size."""
+    real = (task.target.lengths[task.rows].sum() for task in tasks if not task.pseudo)
+    return recipe.training.tokens_per_batch(int(sum(real)))
+
+
 def epoch_batches(tasks: Sequence[Task], recipe: Recipe, epoch: int) -> list[Batch]:
     """An epoch's batches, which follow from the seed and the epoch alone.
 
@@ -78,19 +85,19 @@ def epoch_batches(tasks: Sequence[Task], recipe: Recipe, epoch: int) -> list[Bat
     """
     random = np.random.default_rng([recipe.seed, epoch])
     counts = temperature_counts([len(task.rows) for task in tasks], recipe.training.temperature)
-    batches = []
+    batches, size = [], batch_size(tasks, recipe)
     for task, count in zip(tasks, counts, strict=True):
         rows = np.resize(random.permutation(task.rows), count)
-        batches += _task_batches(task, rows, recipe, random)
+        batches += _task_batches(task, rows, recipe, size, random)
     return [batches[i] for i in random.permutation(len(batches))]
 
 
 def validation_batches(tasks: Sequence[Task], recipe: Recipe) -> list[Batch]:
-    random = np.random.default_rng(0)
-    return [batch for task in tasks for batch in _task_batches(task, task.rows, recipe, random)]
+    random, size = np.random.default_rng(0), batch_size(tasks, recipe)
+    return [batch for task in tasks for batch in _task_batches(task, task.rows, recipe, size, random)]
 
 
-def _task_batches(task: Task, rows: Array, recipe: Recipe, random: np.random.Generator) -> Iterator[Batch]:
+def _task_batches(task: Task, rows: Array, recipe: Recipe, size: int, random: np.random.Generator) -> Iterator[Batch]:
     # Each row takes, of the auxiliaries that it has, the one with the highest draw.
     choices, highest = np.zeros(len(rows), np.int16), np.zeros(len(rows))
     for number, crib in enumerate(task.auxiliaries.values(), 1):
@@ -104,7 +111,7 @@ def _task_batches(task: Task, rows: Array, recipe: Recipe, random: np.random.Gen
         chosen = rows[choices == number]
         if len(chosen):
             chosen = chosen[np.argsort(np.maximum(lengths[chosen], source_lengths[chosen]), kind="stable")]
-            for part in _equal_parts(chosen, lengths[chosen], recipe.training.batch_tokens):
+            for part in _equal_parts(chosen, lengths[chosen], size):
                 yield Batch(task, part, language)
 
 

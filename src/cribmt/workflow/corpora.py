@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cribmt.config.base import Direction, base_language
-from cribmt.config.data import Corpus
+from cribmt.config.data import Corpus, Files
 from cribmt.config.schema import Config
 from cribmt.corpus.read import LANGUAGE_FIELD, corpus_files
 from cribmt.errors import CribmtError
@@ -15,7 +15,7 @@ from cribmt.workflow import layout
 class Part(NamedTuple):
     """A corpus's body, or the dev or test set that comes with it."""
 
-    patterns: list[str]
+    patterns: list[Files]
     languages: list[str]
     files: list[str]
 
@@ -36,9 +36,11 @@ class Corpora:
         ]
         if len(wanted) < 2:
             raise CribmtError("`languages` must name at least two of the sources, targets and auxiliaries")
+        if corpus.senses and not Path(corpus.senses).is_file():
+            raise CribmtError(f"no such file: {corpus.senses}")
         if corpus.download:
-            table = [layout.DOWNLOAD.format(corpus=name)]
-            yield "body", Part(table, wanted, table)
+            table = layout.DOWNLOAD.format(corpus=name)
+            yield "body", Part([table], wanted, [table])
         for part, patterns in (
             ("body", corpus.path or corpus.train),
             ("dev", corpus.dev),
@@ -53,8 +55,10 @@ class Corpora:
                 yield part, Part(list(patterns), languages, paths)
 
     @staticmethod
-    def _lacks(pattern: str, wanted: list[str], found: list[str]) -> str:
+    def _lacks(pattern: Files, wanted: list[str], found: list[str]) -> str:
         code = next(code for code in wanted if code not in found)
+        if isinstance(pattern, dict):
+            return f"no file is given for {code}"
         if LANGUAGE_FIELD in pattern:
             return f"no such file: {pattern.replace(LANGUAGE_FIELD, code)}"
         return f"{pattern} has no column for {code}"
@@ -105,13 +109,9 @@ class Corpora:
             and {*direction} <= {*found.languages}
         ]
 
-    def test_sets(self, direction: Direction) -> list[str]:
-        parts = {name: "body" if self.is_split(name, "test") else "test" for name in self._config.corpora}
-        return [
-            key[0]
-            for key in parts.items()
-            if key in self.parts and {*direction} <= {*self.parts[key].languages}
-        ]
+    def tests(self, name: str, direction: Direction) -> bool:
+        part = self.parts.get((name, "body" if self.is_split(name, "test") else "test"))
+        return part is not None and {*direction} <= {*part.languages}
 
     def require(self, direction: Direction, purpose: str, *roles: str) -> None:
         if not self.having(direction, *roles):

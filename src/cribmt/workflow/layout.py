@@ -32,6 +32,7 @@ MATCHES = "work/sets/{set}/retrieval/{retrieval}/{direction}.matches.npy"
 EXAMPLES = "work/sets/{set}/retrieval/{retrieval}/{direction}.examples"
 
 TRIAL_TABLE = "work/evaluation/{trial}/{table}.tsv"
+MASKED_TRANSLATIONS = "work/evaluation/{trial}/masked"
 
 TEST_SET = "results/test_sets/{corpus}"
 PACKAGE = "results/models/{folder}"
@@ -40,6 +41,9 @@ TRANSLATION = "results/translations/{folder}/{name}.txt"
 SCORES = "results/scores.tsv"
 TABLE = "results/tables/{table}.tsv"
 REPORT = "results/report.html"
+SUMMARY = "results/summary.txt"
+FIGURES = "results/figures"
+LATEX = "results/latex"
 
 
 def train(pattern: str) -> str:

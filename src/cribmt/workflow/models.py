@@ -7,6 +7,7 @@ from cribmt.config.feeds import Feed
 from cribmt.config.models import Recipe, Retrieval
 from cribmt.config.schema import Config
 from cribmt.config.systems import System
+from cribmt.decoding.package import PivotFiles
 from cribmt.workflow import layout
 from cribmt.workflow.corpora import Corpora
 
@@ -104,6 +105,14 @@ class Models:
 
     def subwords(self, name: str) -> str:
         return layout.IMPORTED_SUBWORDS if name == layout.IMPORTED else layout.SUBWORDS
+
+    def as_pivot(self, name: str) -> PivotFiles:
+        return PivotFiles(
+            weights=Path(layout.MODEL.format(model=name)),
+            subwords=Path(self.subwords(name)),
+            directions=self._config.pivot_directions,
+            decoding=self._config.pivot.decoding,
+        )
 
     def feed(
         self,

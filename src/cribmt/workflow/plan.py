@@ -5,10 +5,11 @@ from pathlib import Path
 from cribmt.config.base import Direction
 from cribmt.config.schema import Config
 from cribmt.corpus.read import LANGUAGE_FIELD
-from cribmt.decoding.package import Package, PivotFiles, Route
+from cribmt.decoding.package import Package, Route
 from cribmt.errors import CribmtError
 from cribmt.text.clean import Selection
 from cribmt.workflow import layout
+from cribmt.workflow.analyses import Analyses
 from cribmt.workflow.corpora import Corpora
 from cribmt.workflow.models import Models, retrieval_name
 from cribmt.workflow.runs import Runs, seeded_folders
@@ -29,6 +30,7 @@ class Plan:
         retrievals = filter(None, map(self.models.retrieval, config.systems))
         self.retrievals = {retrieval_name(settings): settings for settings in retrievals}
         self._check()
+        self.analyses = Analyses(config, self.models, self.runs)
 
     def _check(self) -> None:
         config, corpora = self.config, self.corpora
@@ -113,16 +115,12 @@ class Plan:
                 files["aligner"] = layout.ALIGNER.format(direction=direction)
             if retrieval:
                 files["memory"] = layout.INDEX.format(direction=direction, engine=retrieval.engine)
-                files |= {"vectors": path for path in self.vectors(retrieval_name(retrieval), direction)}
+                if retrieval.rerank == "fasttext":
+                    files["vectors"] = layout.VECTORS.format(language=direction.source)
             routes.append(Route.model_validate({"direction": direction, **files}))
         pivot = None
         if self.models.pivot and {"bi-source", "pivot"} & {*system.modes} and not system.own_pivot:
-            pivot = PivotFiles(
-                weights=Path(layout.MODEL.format(model=self.models.pivot)),
-                subwords=Path(self.models.subwords(self.models.pivot)),
-                directions=config.pivot_directions,
-                decoding=config.pivot.decoding,
-            )
+            pivot = self.models.as_pivot(self.models.pivot)
         return Package(
             system=system,
             decoding=config.decoding.overridden(system.decoding),

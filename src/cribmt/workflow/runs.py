@@ -69,9 +69,11 @@ class Runs:
     def __init__(self, config: Config, corpora: Corpora, models: Models) -> None:
         self.by_path: dict[str, Run] = {}
         self.trials: dict[str, Trial] = {}
-        for direction in config.directions:
-            for test_set in corpora.test_sets(direction):
-                if runs := list(_runs(config, models, test_set, direction)):
+        for test_set in config.corpora:
+            for direction in config.directions:
+                if corpora.tests(test_set, direction) and (
+                    runs := list(_runs(config, models, test_set, direction))
+                ):
                     self.by_path |= {str(run.output.path): run for run in runs}
                     text = Path(layout.TEXT.format(set=runs[0].set_name))
                     outputs = tuple(run.output for run in runs)

@@ -1,8 +1,10 @@
 """The stage targets: for each, the first output of every job in it."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from cribmt.config.base import Direction
+from cribmt.report.study import Job, Study, TrainedModel
 from cribmt.workflow import layout
 from cribmt.workflow.models import retrieval_name
 from cribmt.workflow.plan import Plan
@@ -19,6 +21,7 @@ def stage_files(plan: Plan) -> dict[str, list[str]]:
         "train": _train(plan),
         "translate": plan.runs.by_path,
         "evaluate": _evaluate(plan),
+        "report": [layout.REPORT],
     }
     return {stage: list(dict.fromkeys(files)) for stage, files in stages.items()}
 
@@ -41,9 +44,9 @@ def cleaned(plan: Plan) -> list[dict[str, str]]:
 
 def _preprocess(plan: Plan) -> Iterator[str]:
     yield from (layout.PART.format(corpus=name, part=part) for name, part in plan.corpora.parts)
-    yield from [*plan.corpora.held_out("train"), layout.SUBWORDS, layout.train(layout.WORDS)]
+    yield from [*plan.corpora.held_out("train"), layout.SUBWORDS]
     for name in ["train", "dev", *(run.set_name for run in plan.runs)]:
-        yield from (layout.TEXT.format(set=name), layout.IDS.format(set=name))
+        yield from (path.format(set=name) for path in (layout.TEXT, layout.WORDS, layout.IDS))
     yield from (layout.PAIRS.format(**names) for names in cleaned(plan))
     yield from (layout.TEST_SET.format(corpus=trial.test_set) for trial in plan.runs.trials.values())
     yield layout.TABLE.format(table="cleaning")
@@ -109,4 +112,40 @@ def _train(plan: Plan) -> Iterator[str]:
 
 def _evaluate(plan: Plan) -> Iterator[str]:
     yield from (layout.TRIAL_TABLE.format(trial=trial, table="scores") for trial in plan.runs.trials)
-    yield from (layout.SCORES, layout.TABLE.format(table="overlap"))
+    yield layout.SCORES
+    for table in plan.analyses.trials:
+        yield from plan.analyses.parts(table)
+    yield from (
+        layout.MASKED_TRANSLATIONS.format(trial=trial) for trial in plan.analyses.trials.get("robustness", ())
+    )
+    yield from (layout.TABLE.format(table=table) for table in plan.analyses.tables)
+
+
+def study(plan: Plan) -> Study:
+    """What the report describes."""
+    models = [
+        TrainedModel(
+            name=name,
+            systems=(*plan.models.users(name), *["(pivot)"] * (name == plan.models.pivot)),
+            recipe=recipe,
+            history=Path(layout.HISTORY.format(model=name)),
+        )
+        for name, recipe in plan.models.recipes.items()
+    ]
+    # A job that serves two stages counts for the earlier.
+    jobs: dict[str, Job] = {}
+    for stage, files in list(stage_files(plan).items())[:-1]:
+        for file in files:
+            jobs.setdefault(
+                file, Job(stage=stage, log=Path(layout.log(file)), benchmark=Path(layout.benchmark(file)))
+            )
+    return Study(
+        config=plan.config,
+        models=tuple(models),
+        tables={
+            table: Path(layout.TABLE.format(table=table)) for table in ["cleaning", *plan.analyses.tables]
+        },
+        scores=Path(layout.SCORES),
+        data=tuple(dict.fromkeys(Path(file) for part in plan.corpora.parts.values() for file in part.files)),
+        jobs=tuple(jobs.values()),
+    )

@@ -1,0 +1,1 @@
+"""The papers' analyses. Each is a stage that writes one table."""

@@ -1,0 +1,95 @@
+"""Where the decoder looks, in the source and the crib (Xu et al., Figure 4; Cao et al., Figure 6)."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cribmt.corpus.records import write_records
+from cribmt.decoding.engine import Engine
+from cribmt.evaluation.probes import Probe
+from cribmt.evaluation.rows import Attention
+from cribmt.model.inputs import Inputs, Segments, framed
+from cribmt.model.layers import CrossAttention, Keys
+from cribmt.model.packing import Grid, Tokens
+from cribmt.model.transformer import Transformer
+from cribmt.text.subwords import EOS, MASK
+
+_LEGIBLE = 14  # subwords
+
+
+@torch.inference_mode()
+def attention_weights(model: Transformer, inputs: Inputs, prefix: Tokens) -> tuple[Tensor, Tensor | None]:
+    """The last layer's weights over one source and over its crib, as the mean of the heads: (steps, keys)."""
+    contexts, layer, seen = model.encode(inputs), model.layers[-1], {}
+
+    def record(module: CrossAttention, args: tuple[Tensor, ...], kwargs: dict[str, Grid | Keys]) -> None:
+        seen[id(kwargs["keys"])] = module.query(args[0][: prefix.count]).unflatten(1, (module.heads, -1))
+
+    attentions = {layer.source_attention, layer.crib_attention}
+    hooks = [attention.register_forward_pre_hook(record, with_kwargs=True) for attention in attentions]
+    model.decode(prefix, contexts)
+    for hook in hooks:
+        hook.remove()
+
+    def weights(keys: Keys) -> Tensor:
+        scores = torch.einsum("thd,hkd->htk", seen[id(keys)], keys.keys[0]) / keys.keys.shape[-1] ** 0.5
+        return scores.softmax(2).mean(0)
+
+    source, crib = contexts[-1]
+    return weights(source), None if crib is None else weights(crib)
+
+
+def _legible_row(segments: Segments) -> int:
+    """A segment of handy length with a crib and, if there is one, a little noise in its example."""
+    crib = segments.example or segments.auxiliary or segments.source
+    costs = np.abs(segments.longest - _LEGIBLE) + 1000 * (crib.lengths * segments.source.lengths == 0)
+    if segments.masked_example:
+        costs = costs + [
+            10 * (not 0 < (ids == MASK).sum() <= len(ids) / 3) for ids in segments.masked_example
+        ]
+    return int(costs.argmin())
+
+
+def _map(probe: Probe) -> Iterator[Attention]:
+    engine, direction = Engine(probe.model, probe.subwords, probe.decoding, 1), probe.feed.direction
+    everything = Segments.open(probe.feed, probe.auxiliary)
+    row = _legible_row(everything)
+    segments = everything.take(np.array([row]))
+    output = engine.subwords.encode(engine.translate(segments, direction), direction.target)
+    inputs = engine.inputs(segments, direction.target)
+    prefix = Tokens.of(framed(output, [EOS], []), device=engine.model.device)
+    over_source, over_crib = attention_weights(engine.model, inputs, prefix)
+
+    ids = inputs.source.ids[: inputs.source.count].tolist()
+    first = ids.index(EOS) + 1
+    parts: list[tuple[Literal["source", "auxiliary", "example"], list[int], Tensor]]
+    parts = [
+        ("source", ids[:first], over_source[:, :first]),
+        ("auxiliary", ids[first:], over_source[:, first:]),
+    ]
+    if (crib := inputs.masked_example or inputs.example or inputs.auxiliary) and over_crib is not None:
+        parts.append(
+            ("example" if inputs.example else "auxiliary", crib.ids[: crib.count].tolist(), over_crib)
+        )
+    pieces = engine.subwords.pieces
+    for sentence, keys, weights in parts:
+        for step, written in enumerate([*output.values, EOS]):
+            for position, (key, weight) in enumerate(zip(keys, weights[step].tolist(), strict=True)):
+                place = {"segment": row + 1, "step": step, "position": position}
+                yield Attention(
+                    **probe.key,
+                    **place,
+                    output=pieces[written],
+                    sentence=sentence,
+                    subword=pieces[key],
+                    weight=weight,
+                )
+
+
+def attention_maps(*, probes: list[Probe], table: Path) -> None:
+    """Translate one segment for each probe, and write the attention at each step."""
+    write_records(table, Attention, (record for probe in probes for record in _map(probe)))
