@@ -18,7 +18,7 @@ wildcard_constraints:
     part="body|dev|test",
     use="train|pivot",
     engine="embedded|lucene",
-    **dict.fromkeys(["set", "language", "source", "model", "retrieval", "folder", "name", "trial"], "[^/]+"),
+    **dict.fromkeys(["set", "language", "source", "model", "retrieval", "folder", "trial"], "[^/]+"),
 
 
 include: "rules/preprocess.smk"
@@ -31,4 +31,20 @@ include: "rules/translate.smk"
 include: "rules/evaluate.smk"
 include: "rules/analyses.smk"
 include: "rules/report.smk"
-include: "rules/targets.smk"
+
+
+rule report:
+    default_target: True
+    input:
+        stage_inputs(workflow, "report", STAGES["report"]),
+        # What no score rests on, such as the systems' folders, is built too.
+        [file for files in STAGES.values() for file in files],
+
+
+for stage in list(STAGES)[:-1]:
+
+    rule:
+        name:
+            stage
+        input:
+            stage_inputs(workflow, stage, STAGES[stage]),

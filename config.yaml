@@ -10,8 +10,8 @@ auxiliary: [fr]
 systems: [bilingual, match, bisource, egnmt]  # the first is the baseline
 
 subwords: {size: 4000}
-model: tiny
-training: {epochs: 6}
+model: {preset: tiny, dropout: 0}  # so short a run cannot overfit
+training: {epochs: 5}
 pivot:
   training: {epochs: 4}
   decoding: {beam: 1}

@@ -6,6 +6,7 @@ dependencies:
   - pytorch=2.13.0
   - pip
   - pip:
+      - numba>=0.61
       - numpy>=2.0
       - pydantic>=2.9,<3
       - regex>=2024.5

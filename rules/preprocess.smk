@@ -117,9 +117,10 @@ rule merge:
         version=1,
         corpora=lambda w: as_json(PLAN.corpora.members(w.set)),
         languages=list(CONFIG.languages),
+        limit=lambda w: PLAN.corpora.limit(w.set) or [],
     shell:
         "cribmt stage merge --held-out {input.held_out:q} --corpora {params.corpora:q}"
-        " --languages {params.languages:q} --text {output.text:q} --log {log:q}"
+        " --languages {params.languages:q} --limit {params.limit} --text {output.text:q} --log {log:q}"
 
 
 rule export_test_set:

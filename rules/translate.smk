@@ -1,15 +1,15 @@
 rule translate_test_set:
-    """Translate a test set with a model."""
+    """Translate a test set with a model, in each of its system's modes."""
     input:
-        model=lambda w: layout.MODEL.format(model=PLAN.runs.named(w.folder, w.name).model),
+        model=lambda w: layout.MODEL.format(model=PLAN.runs.of(w.folder, w.trial)[0].model),
         subwords=layout.SUBWORDS,
-        feed=lambda w: PLAN.runs.named(w.folder, w.name).feed.files,
+        feeds=lambda w: sorted({path for run in PLAN.runs.of(w.folder, w.trial) for path in run.feed.files}),
     output:
-        translation=layout.TRANSLATION,
+        translations=directory(layout.TRANSLATIONS),
     log:
-        layout.log(layout.TRANSLATION),
+        layout.log(layout.TRANSLATIONS),
     benchmark:
-        layout.benchmark(layout.TRANSLATION)
+        layout.benchmark(layout.TRANSLATIONS)
     wildcard_constraints:
         folder=one_of(name for name, (system, _) in PLAN.folders.items() if system.trains != "nothing"),
     conda:
@@ -20,28 +20,24 @@ rule translate_test_set:
         runtime=scaled(PLAN, 60, 0),
     params:
         version=1,
-        feed=lambda w: as_json(PLAN.runs.named(w.folder, w.name).feed),
-        auxiliary=lambda w: PLAN.runs.named(w.folder, w.name).output.auxiliary or [],
-        through_pivot=lambda w: PLAN.runs.named(w.folder, w.name).output.mode == "pivot",
-        decoding=lambda w: as_json(PLAN.runs.named(w.folder, w.name).decoding),
+        jobs=lambda w: list(map(as_json, PLAN.runs.jobs(w.folder, w.trial))),
+        decoding=lambda w: as_json(PLAN.runs.of(w.folder, w.trial)[0].decoding),
     shell:
         "cribmt stage translate --model {input.model:q} --subwords {input.subwords:q}"
-        " --feed {params.feed:q} --auxiliary {params.auxiliary:q} --through-pivot {params.through_pivot:q}"
-        " --decoding {params.decoding:q} --threads {threads} --translation {output.translation:q}"
-        " --log {log:q}"
+        " --jobs {params.jobs:q} --decoding {params.decoding:q} --threads {threads} --log {log:q}"
 
 
 rule copy_examples:
     """Answer each segment with its example's translation."""
     input:
-        matches=lambda w: PLAN.runs.named(w.folder, w.name).matches,
+        matches=lambda w: PLAN.runs.of(w.folder, w.trial)[0].matches,
         memory_text=layout.train(layout.TEXT),
     output:
-        translation=layout.TRANSLATION,
+        translations=directory(layout.TRANSLATIONS),
     log:
-        layout.log(layout.TRANSLATION),
+        layout.log(layout.TRANSLATIONS),
     benchmark:
-        layout.benchmark(layout.TRANSLATION)
+        layout.benchmark(layout.TRANSLATIONS)
     wildcard_constraints:
         folder=one_of(system.name for system in CONFIG.systems if system.trains == "nothing"),
     conda:
@@ -52,7 +48,8 @@ rule copy_examples:
         runtime=scaled(PLAN, 10, 0),
     params:
         version=1,
-        target=lambda w: PLAN.runs.named(w.folder, w.name).feed.direction.target,
+        target=lambda w: PLAN.runs.of(w.folder, w.trial)[0].feed.direction.target,
+        translation=lambda w: str(PLAN.runs.of(w.folder, w.trial)[0].output.path),
     shell:
         "cribmt stage copy-examples --matches {input.matches:q} --memory-text {input.memory_text:q}"
-        " --target {params.target:q} --translation {output.translation:q} --log {log:q}"
+        " --target {params.target:q} --translation {params.translation:q} --log {log:q}"

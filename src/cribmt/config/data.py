@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from cribmt.config.base import Count, Language, Settings
+from cribmt.config.base import Count, Direction, Language, Settings
 
 
 def _expanded(path: str) -> str:
@@ -55,8 +55,14 @@ class Corpus(Settings):
     senses: OnePath | None = None  # a MuCoW key for the test set
     languages: tuple[Language, ...] | None = None
     role: Literal["train", "pivot", "memory"] = "train"
-    sample: Count | None = None
+    sample: Count | dict[Language, Count] | None = None
     filters: dict[str, Any] = Field(default_factory=dict)
+
+    def pairs(self, direction: Direction) -> int | None:
+        """The most training pairs to keep. In a mapping, the target language's number counts before the source's."""
+        if isinstance(self.sample, dict):
+            return self.sample.get(direction.target, self.sample.get(direction.source))
+        return self.sample
 
     @field_validator("download", mode="before")
     @classmethod
@@ -76,6 +82,8 @@ class Corpus(Settings):
             raise ValueError("give only one of path, download and train")
         if not (bodies or self.dev or self.test):
             raise ValueError("give path, download, train, dev or test")
+        if self.sample and not bodies and (self.senses or isinstance(self.sample, dict)):
+            raise ValueError("a test set's sample is one number, and does not go with senses")
         if self.senses and not self.test:
             raise ValueError("senses needs the test set that it describes")
         if self.test and self.role != "train":

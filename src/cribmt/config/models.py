@@ -58,7 +58,7 @@ class Training(Settings):
     learning_rate: Annotated[float, Field(gt=0)] | None = None
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup: Count | None = None
-    weight_decay: Annotated[float, Field(ge=0)] = 0.1
+    weight_decay: Annotated[float, Field(ge=0)] | None = None
     clip_norm: Annotated[float, Field(gt=0)] | None = 1.0
     label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.1
     temperature: Annotated[float, Field(gt=0)] = 5.0
@@ -72,6 +72,12 @@ class Training(Settings):
     def tokens_per_batch(self, corpus_tokens: int) -> int:
         """A small corpus needs small batches to get enough updates, and a large one keeps a GPU busy."""
         return self.batch_tokens or min(8192, max(1024, corpus_tokens // 1000))
+
+    def decay(self, width: int, total: int) -> float:
+        """By default, the weights forget their past over about a quarter of a short run."""
+        if self.weight_decay is not None:
+            return self.weight_decay
+        return min(1.0, max(0.1, 4 / (self.peak_rate(width) * total)))
 
     def warmup_updates(self, total: int) -> int:
         return self.warmup or min(4000, max(1, total // 10))

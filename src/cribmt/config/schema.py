@@ -122,6 +122,10 @@ class Config(Settings):
                 raise ValueError(
                     f"system {system.name} needs a language in `auxiliary` that is neither source nor target"
                 )
+            if unknown := system.model_by_target.keys() - {*self.targets}:
+                raise ValueError(
+                    f"system {system.name}: model_by_target names {min(unknown)}, which is not a target"
+                )
             if system.own_pivot and not set(self.auxiliary) <= set(self.targets):
                 raise ValueError(f"system {system.name} is its own pivot, so each auxiliary must be a target")
         return self

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from cribmt.config.base import Name, Settings, Share
-from cribmt.config.models import Fusion, TrainingEngine
+from cribmt.config.models import Architecture, Fusion, TrainingEngine
 
 Mode = Literal["single", "bi-source", "pivot", "example"]
 
@@ -45,6 +45,7 @@ class System(Settings):
     engine: TrainingEngine = "cribmt"
     # Changes to the config's sections of these names.
     model: str | dict[str, Any] = Field(default_factory=dict)
+    model_by_target: dict[str, Architecture] = Field(default_factory=dict)
     training: dict[str, Any] = Field(default_factory=dict)
     decoding: dict[str, Any] = Field(default_factory=dict)
     retrieval: dict[str, Any] = Field(default_factory=dict)
@@ -78,6 +79,8 @@ class System(Settings):
             )
         if self.engine == "fairseq" and (self.fusion != Fusion() or self.pseudo or self.trains == "nothing"):
             raise ValueError("fairseq trains plain Transformers on real pairs only")
+        if self.model_by_target and self.trains != "bilingual":
+            raise ValueError("model_by_target needs a model for each direction")
         if self.own_pivot and self.trains != "multilingual":
             raise ValueError("only a multilingual system can be its own pivot")
         return self

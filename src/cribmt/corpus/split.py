@@ -90,9 +90,17 @@ class Parts(Settings):
 
 
 def merge_corpora(
-    *, corpora: dict[str, Path], held_out: list[Path], languages: list[str], text: Path
+    *,
+    corpora: dict[str, Path],
+    held_out: list[Path],
+    languages: list[str],
+    limit: int | None = None,
+    text: Path,
 ) -> None:
-    """Join corpora into one table, without any row that shares a side with a held-out segment."""
+    """Join corpora into one table, without any row that shares a side with a held-out segment.
+
+    With a limit, that many rows are taken at even steps.
+    """
     banned = {
         language: split_keys(cell for table in map(open_table, held_out) for cell in table.get(language, ()))
         for language in languages
@@ -106,6 +114,8 @@ def merge_corpora(
                 keys = split_keys(column)
                 leaks |= np.isin(keys, banned[language]) & (keys != NO_KEY)
         kept[name] = np.flatnonzero(~leaks)
+        if limit and limit < len(kept[name]):
+            kept[name] = kept[name][np.arange(limit) * len(kept[name]) // limit]
         parts.append(Part(name=name, start=start, stop=start + len(kept[name]), held_out=int(leaks.sum())))
         start += len(kept[name])
     for language in languages:

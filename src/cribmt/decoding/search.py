@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from cribmt.model.attention.padded import Cache
 from cribmt.model.inputs import Inputs
-from cribmt.model.layers import Cache
 from cribmt.model.transformer import Transformer
 from cribmt.text.subwords import EOS
 

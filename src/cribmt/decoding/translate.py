@@ -4,39 +4,42 @@ from pathlib import Path
 
 import numpy as np
 
-from cribmt.config.base import Direction
+from cribmt.config.base import Direction, Settings
 from cribmt.config.feeds import Feed
 from cribmt.config.models import Decoding
+from cribmt.config.outputs import Output
 from cribmt.corpus.lines import write_lines
-from cribmt.corpus.store import Texts, chunks
+from cribmt.corpus.store import Array, Ragged, Texts, chunks
+
+
+class Translation(Settings):
+    output: Output
+    feed: Feed
+
+
+def referenced_rows(feed: Feed) -> Array:
+    """Every row, with -1 for those without a reference: in a multilingual set they are other directions'."""
+    lengths = Ragged.open(feed.ids / feed.direction.target).lengths
+    return np.where(lengths > 0, np.arange(len(lengths)), -1)
 
 
 def translate_set(
-    *,
-    model: Path,
-    subwords: Path,
-    feed: Feed,
-    auxiliary: str | None = None,
-    through_pivot: bool = False,
-    decoding: Decoding,
-    threads: int,
-    translation: Path,
+    *, model: Path, subwords: Path, jobs: list[Translation], decoding: Decoding, threads: int
 ) -> None:
-    """Translate a set with its cribs or, through the pivot, from its auxiliary sentences alone."""
-    from cribmt.decoding.engine import Engine  # `copy_examples` needs no torch
+    """Translate a set in each of a system's modes: with its cribs or, in pivot mode, from a crib alone."""
+    from cribmt.decoding.engine import Engine  # planning and `copy_examples` need no torch
     from cribmt.model.inputs import Segments
 
-    engine, segments, direction = (
-        Engine(model, subwords, decoding, threads),
-        Segments.open(feed, auxiliary),
-        feed.direction,
-    )
-    if through_pivot and auxiliary and segments.auxiliary is not None:
-        segments, direction = Segments(segments.auxiliary), Direction(auxiliary, direction.target)
-    parts = (
-        engine.translate(segments.take(rows), direction) for rows in chunks(np.arange(len(segments.source)))
-    )
-    write_lines(translation, (line for part in parts for line in part))
+    engine = Engine(model, subwords, decoding, threads)
+    for job in jobs:
+        auxiliary, direction = job.output.auxiliary, job.feed.direction
+        segments = Segments.open(job.feed, auxiliary)
+        if job.output.mode == "pivot" and auxiliary and segments.auxiliary is not None:
+            segments, direction = Segments(segments.auxiliary), Direction(auxiliary, direction.target)
+        parts = (
+            engine.translate(segments.take(rows), direction) for rows in chunks(referenced_rows(job.feed))
+        )
+        write_lines(job.output.path, (line for part in parts for line in part))
 
 
 def copy_examples(*, matches: Path, memory_text: Path, target: str, translation: Path) -> None:

@@ -22,7 +22,7 @@ class Trial(Settings):
 
     @property
     def files(self) -> list[Path]:
-        return [self.text, *(output.path for output in self.outputs)]
+        return [self.text, *dict.fromkeys(output.path.parent for output in self.outputs)]
 
     @property
     def key(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from cribmt.config.models import Recipe
 from cribmt.corpus.lines import write_lines
 from cribmt.corpus.store import Array
 from cribmt.text.subwords import MASK, Subwords
-from cribmt.training.batches import Task, batch_size, epoch_batches, open_tasks, temperature_counts
+from cribmt.training.batches import Task, batch_size, open_tasks, temperature_counts, total_updates
 from cribmt.training.checkpoints import training_key
 
 
@@ -52,7 +52,7 @@ def _options(recipe: Recipe, updates: int, batch_tokens: int) -> dict[str, objec
         "label-smoothing": training.label_smoothing,
         "optimizer": "adam",
         "adam-betas": "(0.9, 0.98)",
-        "weight-decay": training.weight_decay,
+        "weight-decay": training.decay(model.width, updates),
         "clip-norm": training.clip_norm,
         "lr": training.peak_rate(model.width),
         "lr-scheduler": "polynomial_decay" if linear else "inverse_sqrt",
@@ -95,10 +95,11 @@ def write_fairseq_data(
     _write_pairs(data / "valid", checks, recipe, vocabulary)
     write_lines(data / "dict.txt", (f"{i} 1" for i in range(MASK, vocabulary.size)))
 
-    # fairseq counts padding and the longer side, so it makes about a quarter more batches than our trainer.
-    batches = 1.25 * len(epoch_batches(tasks, recipe, 0)) * counts.sum() / sizes.sum()
-    updates = math.ceil(batches / recipe.training.accumulate) * recipe.training.epochs
-    options = _options(recipe, recipe.training.max_updates or updates, batch_size(tasks, recipe))
+    # fairseq counts padding and the longer side, so it makes up to a quarter more batches than our trainer.
+    updates = math.ceil(1.25 * total_updates(tasks, recipe) * counts.sum() / sizes.sum())
+    options = _options(
+        recipe, min(updates, recipe.training.max_updates or updates), batch_size(tasks, recipe)
+    )
     lines = (
         f"--{name}" if value is True else f"--{name} {shlex.quote(str(value))}"
         for name, value in options.items()

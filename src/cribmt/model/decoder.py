@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from cribmt.config.models import Architecture, Fusion
-from cribmt.model.layers import CrossAttention, Encoding, FeedForward, Keys, Residual, SelfAttention, linear
+from cribmt.model.attention.keys import Keys
+from cribmt.model.layers import CrossAttention, Encoding, FeedForward, Residual, SelfAttention, linear
 from cribmt.model.packing import Grid
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -10,6 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cribmt.config.models import Architecture
+from cribmt.model.attention.keys import Keys, as_keys
+from cribmt.model.attention.padded import Cache, PaddedKeys
 from cribmt.model.packing import Grid
 
 
@@ -80,49 +81,6 @@ class Encoding(NamedTuple):
     grid: Grid
 
 
-class Keys(NamedTuple):
-    """An encoding as one attention layer sees it."""
-
-    keys: Tensor  # (B, H, L, D / H)
-    values: Tensor
-    mask: Tensor | None  # (B, 1, 1, L)
-
-    def select(self, rows: Tensor) -> "Keys":
-        mask = None if self.mask is None else self.mask.index_select(0, rows)
-        return Keys(self.keys.index_select(0, rows), self.values.index_select(0, rows), mask)
-
-
-@dataclass
-class Cache:
-    """The keys and values of a decoder's earlier steps."""
-
-    past: Keys | None = None
-
-    def extend(self, step: Keys, parents: Tensor) -> Keys:
-        """Each row goes on from the earlier row that `parents` names."""
-        if self.past is not None:
-            past = self.past.select(parents)
-            step = Keys(torch.cat([past.keys, step.keys], 2), torch.cat([past.values, step.values], 2), None)
-        self.past = step
-        return step
-
-
-def _heads(x: Tensor, grid: Grid, parts: int, heads: int) -> tuple[Tensor, ...]:
-    """(N, parts * D) -> parts of (B, H, L, D / H)"""
-    spread = grid.spread(x).view(grid.rows, grid.length, parts, heads, -1)
-    return tuple(part.transpose(1, 2) for part in spread.unbind(2))
-
-
-def _attend(queries: Tensor, keys: Keys, grid: Grid, causal: bool = False) -> Tensor:
-    if queries.is_cuda:
-        mixed = functional.scaled_dot_product_attention(queries, *keys, is_causal=causal)
-    else:  # on short rows, the CPU's kernel is several times slower in bf16 than in fp32
-        with torch.autocast("cpu", enabled=False):
-            inputs = (queries.float(), keys.keys.float(), keys.values.float(), keys.mask)
-            mixed = functional.scaled_dot_product_attention(*inputs, is_causal=causal).to(queries.dtype)
-    return grid.pack(mixed.transpose(1, 2))
-
-
 class SelfAttention(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
@@ -131,15 +89,16 @@ class SelfAttention(nn.Module):
         self.output = linear(architecture.width, architecture.width)
 
     def forward(self, x: Tensor, grid: Grid, causal: bool = False) -> Tensor:
-        queries, keys, values = _heads(self.query_key_value(x), grid, 3, self.heads)
-        # Empty slots come last, so the causal mask hides them too.
-        return self.output(_attend(queries, Keys(keys, values, None if causal else grid.mask), grid, causal))
+        queries, keys, values = self.query_key_value(x).chunk(3, dim=1)
+        return self.output(as_keys(keys, values, grid, self.heads).attend(queries, grid, causal))
 
     def step(self, x: Tensor, cache: Cache, parents: Tensor) -> Tensor:
         """One new token for each row of `x`."""
-        grid = Grid(len(x), 1)
-        queries, keys, values = _heads(self.query_key_value(x), grid, 3, self.heads)
-        return self.output(_attend(queries, cache.extend(Keys(keys, values, None), parents), grid))
+        queries, keys, values = self.query_key_value(x).chunk(3, dim=1)
+        grid = Grid.full(len(x), 1)
+        return self.output(
+            cache.extend(PaddedKeys.of(keys, values, grid, self.heads), parents).attend(queries, grid)
+        )
 
 
 class CrossAttention(nn.Module):
@@ -151,9 +110,8 @@ class CrossAttention(nn.Module):
         self.output = linear(architecture.width, architecture.width)
 
     def read(self, encoding: Encoding) -> Keys:
-        keys, values = _heads(self.key_value(encoding.states), encoding.grid, 2, self.heads)
-        return Keys(keys, values, encoding.grid.mask)
+        keys, values = self.key_value(encoding.states).chunk(2, dim=1)
+        return as_keys(keys, values, encoding.grid, self.heads)
 
     def forward(self, x: Tensor, grid: Grid, keys: Keys) -> Tensor:
-        (queries,) = _heads(self.query(x), grid, 1, self.heads)
-        return self.output(_attend(queries, keys, grid))
+        return self.output(keys.attend(self.query(x), grid))

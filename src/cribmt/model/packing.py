@@ -23,7 +23,7 @@ def _filled(values: Array, filler: int) -> Array:
 class Grid:
     """Where N packed tokens sit among B rows of L slots. Without `slots`, they fill the grid."""
 
-    rows: int
+    spans: Array  # (B, 2) each row's first token and its length
     length: int
     slots: Tensor | None = None  # (N,) each token's slot, or B * L for a filler
     tokens: Tensor | None = None  # (B * L,) each slot's token, or N for an empty slot
@@ -34,17 +34,26 @@ class Grid:
         mask = np.arange(segments.lengths.max()) < segments.lengths[:, None]
         slots = _filled(np.flatnonzero(mask), mask.size)
         tokens = np.where(mask.ravel(), mask.cumsum() - 1, len(slots))
-        return cls(*mask.shape, *(to_device(array, device) for array in (slots, tokens, mask[:, None, None])))
+        spans = np.stack([segments.offsets[:-1], segments.lengths], axis=1)
+        return cls(
+            spans,
+            mask.shape[1],
+            *(to_device(array, device) for array in (slots, tokens, mask[:, None, None])),
+        )
+
+    @classmethod
+    def full(cls, rows: int, length: int) -> Self:
+        return cls(np.stack([np.arange(rows) * length, np.full(rows, length)], axis=1), length)
 
     def spread(self, packed: Tensor) -> Tensor:
         """(N, D) -> (B, L, D)"""
         if self.slots is not None:
             packed = _Move.apply(packed, self.tokens, self.slots)
-        return packed.view(self.rows, self.length, -1)
+        return packed.view(len(self.spans), self.length, -1)
 
     def pack(self, spread: Tensor) -> Tensor:
         """(B, L, D) -> (N, D)"""
-        flat = spread.reshape(self.rows * self.length, -1)
+        flat = spread.reshape(len(self.spans) * self.length, -1)
         return flat if self.slots is None else _Move.apply(flat, self.slots, self.tokens)
 
 

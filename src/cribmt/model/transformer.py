@@ -8,10 +8,11 @@ from torch import Tensor, nn
 
 from cribmt.config.base import Settings
 from cribmt.config.models import Architecture, Fusion, Recipe
+from cribmt.model.attention.padded import Cache
 from cribmt.model.decoder import Context, DecoderLayer
 from cribmt.model.encoders import Encoder
 from cribmt.model.inputs import Inputs
-from cribmt.model.layers import Cache, Embedding, Encoding, final_norm
+from cribmt.model.layers import Embedding, Encoding, final_norm
 from cribmt.model.packing import Grid, Tokens
 
 
@@ -103,7 +104,7 @@ class Transformer(nn.Module):
     ) -> Tensor:
         """The state after one more token of K hypotheses for each of B sources: ids (B, K) -> (B * K, D)."""
         # The hypotheses of a source query it like the positions of one target, so they share its keys.
-        grid = Grid(*ids.shape)
+        grid = Grid.full(*ids.shape)
         x = self._decoder_embedding(ids.flatten(), ids.new_full((ids.numel(),), position), position + 1)
         for layer, context, cache in zip(self.layers, contexts, caches, strict=True):
             x = layer(x, grid, context, partial(layer.self_attention.step, cache=cache, parents=parents))

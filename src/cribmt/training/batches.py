@@ -61,7 +61,13 @@ def open_tasks(feeds: Sequence[Feed], recipe: Recipe, *, pseudo: bool) -> list[T
         for code in recipe.pseudo if pseudo else ():
             if code in synthetic:
                 tasks.append(
-                    Task(language, rows[synthetic[code].lengths[rows] > 0], Segments(synthetic[code]), target, pseudo=True)
+                    Task(
+                        language,
+                        rows[synthetic[code].lengths[rows] > 0],
+                        Segments(synthetic[code]),
+                        target,
+                        pseudo=True,
+                    )
                 )
     return [task for task in tasks if len(task.rows)]
 
@@ -92,12 +98,21 @@ def epoch_batches(tasks: Sequence[Task], recipe: Recipe, epoch: int) -> list[Bat
     return [batches[i] for i in random.permutation(len(batches))]
 
 
+def total_updates(tasks: Sequence[Task], recipe: Recipe) -> int:
+    """From the first epoch's count of batches, which later ones match to within a few."""
+    training = recipe.training
+    total = -(-len(epoch_batches(tasks, recipe, 0)) // training.accumulate) * training.epochs
+    return min(total, training.max_updates or total)
+
+
 def validation_batches(tasks: Sequence[Task], recipe: Recipe) -> list[Batch]:
     random, size = np.random.default_rng(0), batch_size(tasks, recipe)
     return [batch for task in tasks for batch in _task_batches(task, task.rows, recipe, size, random)]
 
 
-def _task_batches(task: Task, rows: Array, recipe: Recipe, size: int, random: np.random.Generator) -> Iterator[Batch]:
+def _task_batches(
+    task: Task, rows: Array, recipe: Recipe, size: int, random: np.random.Generator
+) -> Iterator[Batch]:
     # Each row takes, of the auxiliaries that it has, the one with the highest draw.
     choices, highest = np.zeros(len(rows), np.int16), np.zeros(len(rows))
     for number, crib in enumerate(task.auxiliaries.values(), 1):

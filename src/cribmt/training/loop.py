@@ -21,9 +21,8 @@ from cribmt.errors import CribmtError
 from cribmt.model.devices import Compute
 from cribmt.model.storage import save_model
 from cribmt.text.subwords import Subwords
-from cribmt.training.batches import Batch, Task, epoch_batches, open_tasks, validation_batches
+from cribmt.training.batches import Batch, Task, epoch_batches, open_tasks, total_updates, validation_batches
 from cribmt.training.checkpoints import Checkpoints, training_key
-from cribmt.training.optimizers import rate_factor
 from cribmt.training.progress import Progress
 from cribmt.training.trainer import Trainer
 
@@ -57,8 +56,6 @@ class Run:
         self.trainer, self.tasks, self.store, self.interval = trainer, train, store, 60 * minutes
         self.recipe, self.training = trainer.recipe, trainer.recipe.training
         self.dev = validation_batches(dev, self.recipe)
-        per_epoch = math.ceil(len(epoch_batches(train, self.recipe, 0)) / self.training.accumulate)
-        self.total = min(per_epoch * self.training.epochs, self.training.max_updates or 2**62)
         self.place = Place()
         if store.path("last").exists():
             state = store.load("last")
@@ -94,15 +91,14 @@ class Run:
         return [f"epoch{epoch.epoch}" for epoch in epochs]
 
     def _learn(self, batches: Sequence[Batch], progress: Progress, stop: Event) -> None:
-        place, peak = self.place, self.training.peak_rate(self.recipe.architecture.width)
+        place = self.place
         while place.batches < len(batches) and not self._out_of_updates:
             started, nll, tokens = time.monotonic(), torch.zeros((), device=self.trainer.compute.device), 0
             for _ in range(_UPDATES_PER_READING):
                 group = batches[place.batches : place.batches + self.training.accumulate]
                 place.batches += len(group)
                 place.updates += 1
-                rate = peak * rate_factor(self.training, place.updates, self.total)
-                nll += self.trainer.update(group, place.updates, rate)
+                nll += self.trainer.update(group, place.updates)
                 tokens += sum(batch.tokens for batch in group)
                 if place.batches == len(batches) or self._out_of_updates or stop.is_set():
                     break
@@ -110,7 +106,7 @@ class Run:
             place.tokens += tokens
             place.seconds += time.monotonic() - started
             self._require_finite(place.nll)
-            progress.updated(place.updates, tokens, float(nll) / tokens, rate)
+            progress.updated(place.updates, tokens, float(nll) / tokens, self.trainer.rate(place.updates))
             if stop.is_set() or time.monotonic() - self._saved >= self.interval:
                 self._save()
             if stop.is_set():
@@ -174,17 +170,17 @@ def train_model(
 ) -> None:
     """Train a model, going on from its checkpoint if there is one."""
     compute = Compute.choose(recipe.training.precision, threads, training=True)
-    trainer = Trainer(recipe, Subwords(subwords), compute)
     key = training_key(
         recipe, dict.fromkeys([subwords, *(path for feed in train + dev for path in feed.files)])
     )
     store = Checkpoints(checkpoints, key)
     tasks = open_tasks(train, recipe, pseudo=True), open_tasks(dev, recipe, pseudo=False)
+    trainer = Trainer(recipe, Subwords(subwords), compute, total_updates(tasks[0], recipe))
     run = Run(trainer, *tasks, store, checkpoint_minutes)
     size = sum(parameter.numel() for parameter in trainer.parameters)
-    logger.info(f"{checkpoints.name}: {size:,} parameters, {run.total:,} updates, on {compute}")
+    logger.info(f"{checkpoints.name}: {size:,} parameters, {trainer.total:,} updates, on {compute}")
     with (
-        closing(Progress(checkpoints.name, tensorboard, run.place.updates, run.total)) as progress,
+        closing(Progress(checkpoints.name, tensorboard, run.place.updates, trainer.total)) as progress,
         _termination() as stop,
     ):
         weights = run.finish(progress, stop)

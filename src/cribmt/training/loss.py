@@ -26,7 +26,7 @@ class _OutputLoss(torch.autograd.Function):
     def forward(
         context: FunctionCtx, h: Tensor, w: Tensor, y: Tensor, epsilon: float, dtype: torch.dtype, learn: bool
     ) -> tuple[Tensor, Tensor]:
-        low_h, low_w, index = h.to(dtype), w.to(dtype), y.long()[:, None]
+        low_h, low_w = h.to(dtype), w.to(dtype)
         h_gradient, w_gradient = torch.empty_like(h), torch.zeros_like(w)
         nll = h.new_zeros(())
         size = max(256, _LOGITS[h.device.type] // len(w))
@@ -35,10 +35,11 @@ class _OutputLoss(torch.autograd.Function):
             logits = low_h[rows] @ low_w.T  # (size, V)
             # Small probabilities underflow in fp16.
             p = logits.softmax(1, dtype=torch.float32 if dtype == torch.float16 else dtype)
-            p_y = p.gather(1, index[rows]).float()
+            places = (torch.arange(len(p), device=p.device), y[rows])
+            p_y = p[places].float()
             nll -= p_y.clamp_min(1e-37).log().sum()
             if learn:
-                errors = p.scatter_(1, index[rows], (p_y - (1 - epsilon)).to(p.dtype)).to(dtype)
+                errors = p.index_put_(places, (p_y - (1 - epsilon)).to(p.dtype)).to(dtype)
                 h_gradient[rows] = errors @ low_w
                 w_gradient += errors.T @ low_h[rows]
         mean_w = w.mean(0)

@@ -37,32 +37,33 @@ class Muon(torch.optim.Optimizer):
             if group["weight_decay"]:
                 torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
             scale = 0.2 * max(matrices[0].shape) ** 0.5
-            torch._foreach_add_(matrices, updates.float().contiguous().unbind(), alpha=-group["lr"] * scale)
+            torch._foreach_add_(matrices, updates.float().unbind(), alpha=-group["lr"] * scale)
 
     @staticmethod
     def _orthogonalized(x: Tensor) -> Tensor:
-        if x.shape[1] > x.shape[2]:
-            return Muon._orthogonalized(x.mT.contiguous()).mT
+        tall = x.shape[1] > x.shape[2]
         x = x / x.norm(dim=(1, 2), keepdim=True).clamp_min(1e-7)
         for _ in range(5):
-            gram = x @ x.mT
-            x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), x, beta=3.4445)
+            gram = x.mT @ x if tall else x @ x.mT
+            polynomial = torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315)
+            x = torch.baddbmm(x, *((x, polynomial) if tall else (polynomial, x)), beta=3.4445)
         return x
 
 
 def build_optimizers(
-    model: Transformer, training: Training, dtype: torch.dtype
+    model: Transformer, training: Training, total: int, dtype: torch.dtype
 ) -> list[torch.optim.Optimizer]:
     """Muon takes the layers' matrices. Adam takes the embeddings, biases and norms, or else everything."""
+    decay = training.decay(model.blueprint.architecture.width, total)
     vectors = [parameter for parameter in model.parameters() if parameter.ndim == 1]
     matrices = [module.weight for module in model.modules() if isinstance(module, torch.nn.Linear)]
     decayed = [model.output_weight, *(matrices if training.optimizer == "adam" else [])]
     groups = [
-        {"params": decayed, "weight_decay": training.weight_decay},
+        {"params": decayed, "weight_decay": decay},
         {"params": vectors, "weight_decay": 0.0},
     ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-    return [adam] if training.optimizer == "adam" else [adam, Muon(matrices, training.weight_decay, dtype)]
+    return [adam] if training.optimizer == "adam" else [adam, Muon(matrices, decay, dtype)]
 
 
 def rate_factor(training: Training, update: int, total: int) -> float:

@@ -17,19 +17,24 @@ from cribmt.model.transformer import Blueprint, Transformer
 from cribmt.text.subwords import EOS, REUSE, Subwords
 from cribmt.training.batches import Batch
 from cribmt.training.loss import output_loss
-from cribmt.training.optimizers import build_optimizers
+from cribmt.training.optimizers import build_optimizers, rate_factor
 
 
 class Trainer:
-    def __init__(self, recipe: Recipe, subwords: Subwords, compute: Compute) -> None:
+    def __init__(self, recipe: Recipe, subwords: Subwords, compute: Compute, total: int) -> None:
         self.recipe, self.subwords, self.compute = recipe, subwords, compute
+        self.total = total
         torch.manual_seed(recipe.seed)
         self.model = Transformer(Blueprint.of(recipe, subwords.size)).to(compute.device)
         self.parameters = list(self.model.parameters())
-        self.optimizers = build_optimizers(self.model, recipe.training, compute.dtype)
+        self.optimizers = build_optimizers(self.model, recipe.training, total, compute.dtype)
         self.scaler = torch.amp.GradScaler(compute.device.type, enabled=compute.dtype == torch.float16)
 
-    def update(self, batches: Sequence[Batch], number: int, rate: float) -> Tensor:
+    def rate(self, number: int) -> float:
+        training = self.recipe.training
+        return training.peak_rate(self.recipe.architecture.width) * rate_factor(training, number, self.total)
+
+    def update(self, batches: Sequence[Batch], number: int) -> Tensor:
         """Learn from the batches at once. Returns their summed negative log-likelihood, still on the device."""
         self.model.train()
         tokens = sum(batch.tokens for batch in batches)
@@ -55,7 +60,7 @@ class Trainer:
         ):
             for optimizer in self.optimizers:
                 for group in optimizer.param_groups:
-                    group["lr"] = rate
+                    group["lr"] = self.rate(number)
                 optimizer.step()
         self.scaler.update()
         self.model.zero_grad()

@@ -12,9 +12,7 @@ from cribmt.workflow.runs import Run, Runs
 class Analyses:
     def __init__(self, config: Config, models: Models, runs: Runs) -> None:
         self._models = models
-        self._runs = {
-            name: [runs.by_path[str(o.path)] for o in trial.outputs] for name, trial in runs.trials.items()
-        }
+        self._runs = runs.by_trial
         self._bisource = {
             system.name for system in config.systems if {"single", "bi-source"} <= {*system.modes}
         }

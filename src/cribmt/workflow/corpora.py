@@ -88,6 +88,12 @@ class Corpora:
                 tables[name] = layout.HELD_OUT.format(corpus=name, part=part)
         return tables
 
+    def limit(self, set_name: str) -> int | None:
+        """The `sample` of a corpus that has no training text limits its test set."""
+        name = set_name.partition(".")[2]
+        sample = self._config.corpora[name].sample if name and (name, "body") not in self.parts else None
+        return sample if isinstance(sample, int) else None
+
     def held_out(self, set_name: str) -> list[str]:
         """The split-off segments that a set must not hold."""
         pairs = [

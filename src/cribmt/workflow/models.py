@@ -77,7 +77,7 @@ class Models:
         ]
         return Recipe(
             directions=tuple(sorted(directions)),
-            architecture=config.architecture(system),
+            architecture=system.model_by_target.get(directions[0].target) or config.architecture(system),
             training=config.training_of(system),
             seed=seed,
             engine=system.engine,

@@ -72,7 +72,7 @@ class Plan:
         return {
             name: Selection(
                 filters=config.filters.overridden(config.corpora[name].filters),
-                sample=config.corpora[name].sample,
+                sample=config.corpora[name].pairs(self.directions[direction]),
             )
             for name in names
         }

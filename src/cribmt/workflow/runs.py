@@ -10,6 +10,7 @@ from cribmt.config.models import Decoding, Retrieval
 from cribmt.config.outputs import Output
 from cribmt.config.schema import Config
 from cribmt.config.systems import System
+from cribmt.decoding.translate import Translation
 from cribmt.evaluation.trials import Trial
 from cribmt.workflow import layout
 from cribmt.workflow.corpora import Corpora
@@ -51,8 +52,8 @@ def _runs(config: Config, models: Models, test_set: str, direction: Direction) -
         model, retrieval = models.serving(system, seed, direction), models.retrieval(system)
         for mode in system.modes:
             for auxiliary in config.auxiliaries(direction) if mode in ("bi-source", "pivot") else [None]:
-                name = f"{test_set}.{direction}" + (f".{mode}.{auxiliary}" if auxiliary else "")
-                path = Path(layout.TRANSLATION.format(folder=folder, name=name))
+                place = layout.TRANSLATIONS.format(folder=folder, trial=f"{test_set}.{direction}")
+                path = Path(place, f"{mode}.{auxiliary}.txt" if auxiliary else f"{mode}.txt")
                 pivot = auxiliary and (model if system.own_pivot else models.pivot)
                 yield Run(
                     Output(system=system.name, seed=seed, mode=mode, auxiliary=auxiliary, path=path),
@@ -67,21 +68,28 @@ def _runs(config: Config, models: Models, test_set: str, direction: Direction) -
 
 class Runs:
     def __init__(self, config: Config, corpora: Corpora, models: Models) -> None:
-        self.by_path: dict[str, Run] = {}
+        self.by_trial: dict[str, list[Run]] = {}
+        self.by_folder: dict[str, list[Run]] = {}
         self.trials: dict[str, Trial] = {}
         for test_set in config.corpora:
             for direction in config.directions:
                 if corpora.tests(test_set, direction) and (
                     runs := list(_runs(config, models, test_set, direction))
                 ):
-                    self.by_path |= {str(run.output.path): run for run in runs}
+                    self.by_trial[f"{test_set}.{direction}"] = runs
+                    for run in runs:
+                        self.by_folder.setdefault(str(run.output.path.parent), []).append(run)
                     text = Path(layout.TEXT.format(set=runs[0].set_name))
                     outputs = tuple(run.output for run in runs)
                     trial = Trial(test_set=test_set, direction=direction, text=text, outputs=outputs)
                     self.trials[f"{test_set}.{direction}"] = trial
 
     def __iter__(self) -> Iterator[Run]:
-        return iter(self.by_path.values())
+        return (run for runs in self.by_trial.values() for run in runs)
 
-    def named(self, folder: str, name: str) -> Run:
-        return self.by_path[layout.TRANSLATION.format(folder=folder, name=name)]
+    def jobs(self, folder: str, trial: str) -> list[Translation]:
+        """A system's translations of a trial are made together, so that its model is loaded once."""
+        return [Translation(output=run.output, feed=run.feed) for run in self.of(folder, trial)]
+
+    def of(self, folder: str, trial: str) -> list[Run]:
+        return self.by_folder[layout.TRANSLATIONS.format(folder=folder, trial=trial)]

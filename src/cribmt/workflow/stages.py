@@ -19,7 +19,7 @@ def stage_files(plan: Plan) -> dict[str, list[str]]:
         "retrieve": _retrieve(plan),
         "mask": _mask(plan),
         "train": _train(plan),
-        "translate": plan.runs.by_path,
+        "translate": plan.runs.by_folder,
         "evaluate": _evaluate(plan),
         "report": [layout.REPORT],
     }

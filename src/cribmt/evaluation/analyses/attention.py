@@ -13,8 +13,7 @@ from cribmt.decoding.engine import Engine
 from cribmt.evaluation.probes import Probe
 from cribmt.evaluation.rows import Attention
 from cribmt.model.inputs import Inputs, Segments, framed
-from cribmt.model.layers import CrossAttention, Keys
-from cribmt.model.packing import Grid, Tokens
+from cribmt.model.packing import Tokens
 from cribmt.model.transformer import Transformer
 from cribmt.text.subwords import EOS, MASK
 
@@ -24,23 +23,28 @@ _LEGIBLE = 14  # subwords
 @torch.inference_mode()
 def attention_weights(model: Transformer, inputs: Inputs, prefix: Tokens) -> tuple[Tensor, Tensor | None]:
     """The last layer's weights over one source and over its crib, as the mean of the heads: (steps, keys)."""
-    contexts, layer, seen = model.encode(inputs), model.layers[-1], {}
-
-    def record(module: CrossAttention, args: tuple[Tensor, ...], kwargs: dict[str, Grid | Keys]) -> None:
-        seen[id(kwargs["keys"])] = module.query(args[0][: prefix.count]).unflatten(1, (module.heads, -1))
-
-    attentions = {layer.source_attention, layer.crib_attention}
-    hooks = [attention.register_forward_pre_hook(record, with_kwargs=True) for attention in attentions]
-    model.decode(prefix, contexts)
+    layer, queries, keys = model.layers[-1], list[Tensor](), list[Tensor]()
+    hooks = [
+        projection.register_forward_hook(lambda _, __, result, found=found: found.append(result))
+        for attention in {layer.source_attention, layer.crib_attention}
+        for projection, found in ((attention.query, queries), (attention.key_value, keys))
+    ]
+    model.decode(prefix, model.encode(inputs))
     for hook in hooks:
         hook.remove()
+    if layer.example_residual:  # the source is read first, but an example is attended to first
+        queries.reverse()
 
-    def weights(keys: Keys) -> Tensor:
-        scores = torch.einsum("thd,hkd->htk", seen[id(keys)], keys.keys[0]) / keys.keys.shape[-1] ** 0.5
-        return scores.softmax(2).mean(0)
+    def weights(i: int, tokens: Tokens) -> Tensor:
+        heads = (layer.source_attention.heads, -1)
+        q, k = (
+            queries[i][: prefix.count].unflatten(1, heads),
+            keys[i][: tokens.count].chunk(2, 1)[0].unflatten(1, heads),
+        )
+        return (torch.einsum("thd,khd->htk", q, k) / k.shape[-1] ** 0.5).softmax(2).mean(0)
 
-    source, crib = contexts[-1]
-    return weights(source), None if crib is None else weights(crib)
+    crib = inputs.masked_example or inputs.example or inputs.auxiliary
+    return weights(0, inputs.source), crib and weights(1, crib)
 
 
 def _legible_row(segments: Segments) -> int:

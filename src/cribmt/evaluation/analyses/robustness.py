@@ -10,6 +10,7 @@ from cribmt.config.base import Direction
 from cribmt.config.schema import Scoring, SourceMasking
 from cribmt.corpus.records import read_records, write_records
 from cribmt.corpus.store import Ragged, Texts, write_column
+from cribmt.decoding.translate import referenced_rows
 from cribmt.evaluation.probes import Probe
 from cribmt.evaluation.rows import Result, Robustness
 from cribmt.evaluation.trials import Trial
@@ -49,6 +50,7 @@ def translate_masked(
     load, made = cache(partial(Engine, threads=threads)), list[_Masked]()
     for probe in probes:
         engine, direction = load(probe.model, probe.subwords, probe.decoding), probe.feed.direction
+        rows = referenced_rows(probe.feed)
         for rate in settings.rates:
             source = masked_sources(text, words, direction.source, rate, engine.subwords)
             for origin in settings.auxiliary_from if probe.auxiliary else [None]:
@@ -56,9 +58,11 @@ def translate_masked(
                 if origin == "masked" and probe.pivot and probe.auxiliary:
                     pivot = load(probe.pivot.weights, probe.pivot.subwords, probe.pivot.decoding)
                     noisy = Segments(masked_sources(text, words, direction.source, rate, pivot.subwords))
-                    sentences = pivot.translate(noisy, Direction(direction.source, probe.auxiliary))
+                    sentences = pivot.translate(
+                        noisy.take(rows), Direction(direction.source, probe.auxiliary)
+                    )
                     segments = segments._replace(auxiliary=engine.subwords.encode(sentences, probe.auxiliary))
-                write_column(translations / str(len(made)), engine.translate(segments, direction))
+                write_column(translations / str(len(made)), engine.translate(segments.take(rows), direction))
                 made.append(_Masked(**probe.key, masked=rate, auxiliary_from=origin))
     write_records(translations / "index.tsv", _Masked, made)
 

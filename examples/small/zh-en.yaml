@@ -1,0 +1,12 @@
+# Cao et al.'s zh-en task, with their retrieval, on LibreOffice's help (MPL-2.0). Lucene needs --sdm conda.
+corpora:
+  help: {download: libreoffice-help}
+sources: [zh]
+targets: [en]
+systems: [bilingual, match, example, example-nme, example-ad, egnmt, example-gated]
+
+subwords: {size: 6000}
+model: {preset: tiny, dropout: 0}
+training: {epochs: 4}
+retrieval: {engine: lucene, candidates: 10, rerank: fasttext}
+threads: 1

@@ -1,0 +1,116 @@
+import re
+import tomllib
+
+import pytest
+from ruamel.yaml import YAML
+from toy import ROOT, planned, snakemake, toy_rows, write_config, write_tsv
+
+from cribmt.config.load import load_config
+from cribmt.errors import CribmtError
+from cribmt.workflow.plan import Plan
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_tsv(tmp_path / "toy corpus.tsv", toy_rows(5))
+    for name in ("pair.en", "pair.fr"):
+        (tmp_path / name).write_text("a\n")
+    return tmp_path
+
+
+def plan(folder, **changes):
+    return Plan(load_config([write_config(folder, **changes)]))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"trainign": {}}, "unknown key 'trainign'"),
+        ({"training": {"epoch": 3}}, "unknown key 'training.epoch'"),
+        ({"training": {"epochs": 0}}, "training.epochs: Input should be greater"),
+        ({"targets": "de"}, "targets: should be a list, such as [de]"),
+        ({"targets": ["German"]}, "'German' is not a language code"),
+        ({"targets": ["en"]}, "nothing to translate"),
+        ({"targets": ["de", "de"]}, "de is listed twice"),
+        (
+            {"targets": ["fi"]},
+            "no corpus has en-fi training text for the systems (toy corpus.tsv has no column for fi)",
+        ),
+        ({"systems": ["bisauce"]}, "unknown system 'bisauce'"),
+        ({"systems": ["bisource"], "auxiliary": ["de"]}, "neither source nor target"),
+        ({"systems": ["bisource"], "auxiliary": ["fi"]}, "en-fi training text for the pivot"),
+        ({"systems": [{"name": "egnmt", "engine": "fairseq"}]}, "plain Transformers"),
+        ({"systems": [{"name": "egnmt", "training": {"x": 1}}]}, "systems.egnmt: unknown key 'x'"),
+        ({"systems": [{"name": "a/b", "like": "match"}]}, "only letters, digits"),
+        ({"model": {"heads": 3}}, "multiple of 3 heads"),
+        ({"model": "huge"}, "unknown model 'huge'"),
+        ({"corpora": {"a": {"path": "gone.tsv"}}}, "corpora.a: gone.tsv: No such file"),
+        ({"corpora": {"a": {"path": "pair.{lang}"}}}, "no such file: pair.de"),
+        ({"corpora": {"a": {"path": "gone.{lang}"}}}, "no such file: gone.de, gone.en"),
+        ({"corpora": {"a": {"train": "toy corpus.tsv"}}}, "no corpus has a test set"),
+        ({"corpora": {"a": {"path": "toy corpus.tsv", "filters": {"ratio": 2}}}}, "unknown key"),
+        (
+            {"corpora": {"a": {"path": "toy corpus.tsv"}, "b": {"test": "pair.{lang}"}}},
+            "a source and a target",
+        ),
+    ],
+)
+def test_a_bad_config_gets_one_clear_line(folder, changes, message):
+    with pytest.raises(CribmtError, match=re.escape(message)) as caught:
+        plan(folder, **changes)
+    assert "\n" not in str(caught.value)
+
+
+def test_the_workflow_refuses_a_bad_config_without_a_traceback(folder):
+    write_config(folder, beams=4)
+    output = snakemake(folder, check=False)
+    assert "my.yaml: unknown key 'beams'" in output
+    assert "Traceback" not in output
+    assert not (folder / "work").exists()
+
+
+def test_a_config_stands_alone_and_no_is_norwegian(folder):
+    (folder / "no.tsv").write_text("en\tno\nyes\tja\n")
+    (folder / "my.yaml").write_text(
+        "corpora: {a: {path: no.tsv}}\nsources: [en]\ntargets: [no]\nsystems: [match]\n"
+    )
+    assert load_config([folder / "my.yaml"]).targets == ("no",)
+    assert not planned(folder).keys() & {"download", "train_model"}  # the demo's config has both
+
+
+def test_a_repeated_key_is_refused(folder):
+    (folder / "my.yaml").write_text("sources: [en]\nsources: [de]\n")
+    with pytest.raises(CribmtError, match="duplicate key"):
+        load_config([folder / "my.yaml"])
+
+
+def test_a_variant_changes_its_row_and_keeps_the_rest(folder):
+    variant = {"name": "long", "like": "egnmt", "training": {"epochs": 9}, "reuse_loss": False}
+    (made,) = plan(folder, systems=[variant]).models.recipes.values()
+    assert (made.fusion.example, made.reuse_loss) == ("masked", False)
+    assert (made.training.epochs, made.training.batch_tokens) == (9, 200)
+
+
+def test_systems_that_need_the_same_model_share_it(folder):
+    models = plan(
+        folder, targets=["de", "fr"], auxiliary=["fr", "de"], systems=["multilingual", "pseudo", "pivot"]
+    ).models
+    assert sorted(map(models.users, models.recipes)) == [["multilingual"], ["pseudo", "pivot"]]
+    assert models.users(models.pivot) == ["multilingual"]
+
+
+def test_a_pivot_corpus_trains_only_the_pivot(folder):
+    corpora = {"toy": {"path": "toy corpus.tsv"}, "extra": {"train": "toy corpus.tsv", "role": "pivot"}}
+    made = plan(folder, corpora=corpora, systems=["bisource"])
+    assert list(made.selections("train", "en-de")) == ["toy"]
+    assert list(made.selections("pivot", "en-fr")) == ["toy", "extra"]
+    assert made.models.feeds(made.models.pivot, "train")[0].pairs.name == "pivot.en-fr.npy"
+
+
+def test_the_environments_ask_for_the_packages_versions():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = {*project["dependencies"], *project["optional-dependencies"]["lucene"]}
+    listed = [YAML().load(path)["dependencies"][-1] for path in (ROOT / "envs").glob("*.yaml")]
+    asked = {spec for entry in listed if not isinstance(entry, str) for spec in entry["pip"]}
+    assert asked and asked <= wanted

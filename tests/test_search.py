@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+import torch
+from toy import MICRO, random_ids
+
+from cribmt.config.base import Direction
+from cribmt.config.models import Decoding
+from cribmt.corpus.store import Ragged
+from cribmt.decoding.engine import Engine
+from cribmt.decoding.search import beam_search
+from cribmt.model.inputs import Segments, build_inputs
+from cribmt.model.packing import Tokens
+from cribmt.model.storage import save_model
+from cribmt.model.transformer import Blueprint, Transformer
+from cribmt.text.subwords import EOS
+
+FUSIONS = [
+    {},
+    {"auxiliary": "concatenated"},
+    {"auxiliary": "gated"},
+    {"example": "attended"},
+    {"example": "masked"},
+    {"example": "gated"},
+]
+
+
+def restless_model(fusion, vocabulary, **shape):
+    """Random weights, scaled so that the output depends on the input and ends at many lengths."""
+    torch.manual_seed(1)
+    architecture = MICRO | {"decoder_layers": 2} | shape
+    model = Transformer(
+        Blueprint(architecture=architecture, fusion=fusion, vocabulary=vocabulary, tagged=False)
+    )
+    with torch.no_grad():
+        for module in model.modules():
+            if isinstance(module, torch.nn.Linear):
+                module.weight *= 4
+        model.output_weight[EOS] *= 2.5
+    return model.eval()
+
+
+@torch.no_grad()
+def plain_search(model, inputs, limit, writable, beam):
+    """One source, no cache: every hypothesis is decoded from its start at every step."""
+    contexts, alive, ended = model.encode(inputs), [(0.0, [])], []
+    for length in range(limit + 1):
+        options = []
+        for score, words in alive:
+            state = model.decode(Tokens.of(Ragged.of([[EOS, *words]]), device=model.device), contexts)[-1]
+            log_p = (model.output_weight @ state).masked_fill(~writable, -torch.inf).log_softmax(0).tolist()
+            options += [(score + p, [*words, word]) for word, p in enumerate(log_p) if length or word != EOS]
+        options.sort(reverse=True)
+        considered = options if length == limit else options[:beam]
+        ended += [(score / (length + 1), words[:-1]) for score, words in considered if words[-1] == EOS]
+        alive = [option for option in options if option[1][-1] != EOS][:beam]
+        if len(ended) >= beam:
+            break
+    return max(ended)[1]
+
+
+@pytest.mark.parametrize("gpu", [False, pytest.param(True, marks=pytest.mark.cuda)])
+@pytest.mark.parametrize(("beam", "shape"), [(1, {}), (3, {}), (3, {"norm": "post", "heads": 4})], ids=str)
+@pytest.mark.parametrize("fusion", FUSIONS, ids=str)
+def test_cached_batched_search_equals_uncached_search_of_each_source(
+    subwords, device, fusion, beam, shape, gpu
+):
+    model = restless_model(fusion, subwords.size, **shape).to(device)
+    segments = Segments(*(Ragged.of(random_ids(7, seed, int(seed == 0), 9)) for seed in range(4)))
+    limits, writable = (
+        torch.tensor([6, 9, 3, 8, 9, 7, 9], device=device),
+        torch.tensor(subwords.writable("de"), device=device),
+    )
+
+    def inputs(rows):
+        return build_inputs(segments.take(np.array(rows)), model.blueprint.fusion, None, device)
+
+    found = beam_search(model, inputs(range(7)), limits, writable, beam, 1.0)
+    assert found == [plain_search(model, inputs([i]), int(limits[i]), writable, beam) for i in range(7)]
+    assert len({tuple(words) for words in found}) > 3
+
+
+@pytest.fixture
+def engine(tmp_path, subwords, subwords_folder):
+    model = restless_model({}, subwords.size)
+    save_model(tmp_path / "model", model.blueprint, model.state_dict())
+    return lambda **settings: Engine(tmp_path / "model", subwords_folder, Decoding(**settings), 1)
+
+
+def test_a_translation_does_not_depend_on_its_batch_or_place(engine, subwords):
+    texts = [*map(subwords.decode, random_ids(30, 0, 1, 12)), ""]
+    together = engine().translate_texts(texts, Direction("en", "de"))
+    assert together == engine(batch_tokens=1).translate_texts(texts[::-1], Direction("en", "de"))[::-1]
+    assert len(set(together)) > 20
+    assert together[-1] == ""
+
+
+def test_a_long_source_is_translated_whole_sentence_by_sentence(engine):
+    sentences, translator = ["Bala nori.", "Kuno tila?", "x" * 600] + ["Dari 中文."] * 60, engine(beam=1)
+    parts = translator.translate_texts(
+        [*sentences[:2], *["x" * 127] * 4, "x" * 92, *sentences[3:]], Direction("en", "de")
+    )
+    assert translator.translate_texts([" ".join(sentences)], Direction("en", "de")) == [" ".join(parts)]

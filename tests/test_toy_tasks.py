@@ -1,0 +1,56 @@
+"""Each fusion must learn a task whose answer is only in the crib, and fail it when given another's."""
+
+import numpy as np
+import pytest
+from toy import random_ids, recipe, train, write_feed
+
+from cribmt.config.base import Direction
+from cribmt.config.models import Decoding
+from cribmt.config.systems import System
+from cribmt.decoding.engine import Engine
+from cribmt.model.inputs import Segments
+from cribmt.text.subwords import MASK
+
+SYSTEMS = ["bisource", "bisource-gated", "example", "example-nme", "example-ad", "egnmt", "example-gated"]
+
+
+def task(folder, system, count, seed):
+    """The target is the source's one word and then the crib, which the source says nothing about."""
+    sources, cribs = random_ids(count, seed, 1, 1), random_ids(count, seed + 1, 1, 3)
+    targets = [np.concatenate(pair) for pair in zip(sources, cribs, strict=True)]
+    if system.fusion.auxiliary:
+        return write_feed(folder, sources, targets, auxiliary=cribs), targets
+    # The masked example hides the first word, so a noise-masked encoder must consult the plain one too.
+    hidden, reused = [[MASK, *crib[1:]] for crib in cribs], [[MASK, *crib] for crib in cribs]
+    return write_feed(
+        folder, sources, targets, example=cribs, masked_example=hidden, masked_reference=reused
+    ), targets
+
+
+@pytest.mark.parametrize("gpu", [False, pytest.param(True, marks=pytest.mark.cuda)])
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_a_fusion_reads_its_crib(tmp_path, subwords, subwords_folder, name, gpu):
+    system = System.model_validate(name)
+    chosen = recipe(
+        fusion=system.fusion,
+        reuse_loss=system.reuse_loss,
+        auxiliary=["fr"] if system.fusion.auxiliary else [],
+        auxiliary_dropout=0.2,
+        training={
+            "epochs": 5,
+            "batch_tokens": 200,
+            "learning_rate": 0.015,
+            "precision": "auto" if gpu else "fp32",
+        },
+    )
+    model = train(tmp_path / "run", chosen, subwords_folder, task(tmp_path / "train", system, 3000, 0)[0])
+    feed, targets = task(tmp_path / "test", system, 100, 10)
+    engine, segments = Engine(model, subwords_folder, Decoding(beam=2), 1), Segments.open(feed, "fr")
+
+    def accuracy(given):
+        found = engine.translate(given, Direction("en", "de"))
+        return np.mean([text == subwords.decode(ids) for text, ids in zip(found, targets, strict=True)])
+
+    assert accuracy(segments) >= 0.9
+    assert accuracy(Segments(segments.source)) <= 0.1
+    assert accuracy(segments.take(np.roll(np.arange(100), 1))._replace(source=segments.source)) <= 0.1

@@ -1,0 +1,125 @@
+"""Made-up languages that translate word for word, and ways to put them through the product."""
+
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from cribmt.config.feeds import Feed
+from cribmt.config.models import Recipe
+from cribmt.corpus.store import write_column
+
+ROOT = Path(__file__).parent.parent
+LANGUAGES = ("en", "de", "fr", "cs")
+MICRO = {"width": 32, "feed_forward": 64, "heads": 2, "encoder_layers": 1, "decoder_layers": 1, "dropout": 0}
+
+
+def lexicon(language):
+    chance = random.Random(language)
+    return chance.sample([a + b + c for a in "bdgklmnprst" for b in "aeiou" for c in ("la", "no", "ri")], 24)
+
+
+def toy_rows(count, seed=0):
+    chance, words = random.Random(seed), {language: lexicon(language) for language in LANGUAGES}
+    meanings = (chance.choices(range(24), k=chance.randint(3, 6)) for _ in range(count))
+    return [
+        {code: " ".join(words[code][i] for i in meaning) + "." for code in LANGUAGES} for meaning in meanings
+    ]
+
+
+def write_tsv(path, rows, languages=LANGUAGES):
+    lines = ["\t".join(languages), *("\t".join(row.get(code, "") for code in languages) for row in rows)]
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def write_config(folder, **changes):
+    """JSON is YAML."""
+    config = {
+        "corpora": {"toy": {"path": "toy corpus.tsv"}},
+        "sources": ["en"],
+        "targets": ["de"],
+        "auxiliary": ["fr"],
+        "systems": ["bilingual"],
+        "split": {"dev": 30, "test": 40},
+        "filters": {"language": "off"},
+        "subwords": {"size": 450},
+        "model": MICRO,
+        "training": {"epochs": 5, "batch_tokens": 200},
+        "decoding": {"beam": 2},
+        "scoring": {"resamples": 100},
+        "threads": 1,
+    }
+    (folder / "my.yaml").write_text(json.dumps(config | changes))
+    return folder / "my.yaml"
+
+
+def snakemake(folder, *arguments, config="my.yaml", check=True):
+    command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--directory", folder]
+    result = subprocess.run(
+        [*command, "--configfile", folder / config, "--cores", "2", *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+    )
+    assert (result.returncode == 0) == check, result.stdout[-6000:]
+    return result.stdout
+
+
+def planned(folder, *arguments, **options):
+    """How many jobs of each rule a run would have."""
+    output = snakemake(folder, "--dry-run", *arguments, **options)
+    table = output.rpartition("Job stats:")[2] if "Job stats:" in output else ""
+    return {rule: int(count) for rule, count in re.findall(r"(?m)^(\w+) +(\d+)$", table) if rule != "total"}
+
+
+def write_feed(folder, source, target, auxiliary=None, **examples):
+    """An en-de feed from rows of ids."""
+    write_column(folder / "ids" / "en", source, np.int32)
+    write_column(folder / "ids" / "de", target, np.int32)
+    if auxiliary is not None:
+        write_column(folder / "auxiliary" / "fr.ids", auxiliary, np.int32)
+    for name, rows in examples.items():
+        write_column(folder / "examples" / name, rows, np.int32)
+    return Feed(
+        direction=("en", "de"),
+        ids=folder / "ids",
+        auxiliary=None if auxiliary is None else folder / "auxiliary",
+        examples=folder / "examples" if examples else None,
+    )
+
+
+def random_ids(count, seed, shortest=2, longest=6):
+    """Ids from 300 up are ordinary pieces of the tests' vocabulary."""
+    chance = np.random.default_rng(seed)
+    return [chance.integers(300, 312, chance.integers(shortest, longest + 1)) for _ in range(count)]
+
+
+def recipe(model=None, **changes):
+    training = {"epochs": 2, "batch_tokens": 150, "precision": "fp32"} | changes.pop("training", {})
+    return Recipe(directions=[("en", "de")], architecture=MICRO | (model or {}), training=training, **changes)
+
+
+def train(folder, chosen, subwords, feed, dev=None, minutes=10):
+    from cribmt.training.loop import train_model
+
+    folder.mkdir(exist_ok=True)
+    train_model(
+        recipe=chosen,
+        subwords=subwords,
+        train=[feed],
+        dev=[dev] if dev else [],
+        checkpoints=folder / "checkpoints",
+        checkpoint_minutes=minutes,
+        tensorboard=folder / "tensorboard",
+        threads=1,
+        model=folder / "model.safetensors",
+        history=folder / "history.tsv",
+    )
+    return folder / "model.safetensors"
