@@ -13,12 +13,12 @@ shell.prefix(shell_prefix(workflow))
 
 
 wildcard_constraints:
+    **dict.fromkeys(["set", "language", "source", "model", "retrieval", "folder", "trial"], "[^/]+"),
     corpus=one_of(CONFIG.corpora),
     direction=one_of(PLAN.directions),
     part="body|dev|test",
     use="train|pivot",
     engine="embedded|lucene",
-    **dict.fromkeys(["set", "language", "source", "model", "retrieval", "folder", "trial"], "[^/]+"),
 
 
 include: "rules/preprocess.smk"

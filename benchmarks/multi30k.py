@@ -14,9 +14,10 @@ from pathlib import Path
 
 from sacrebleu import BLEU
 from sacremoses import MosesPunctNormalizer, MosesTokenizer
-from shared import DATA, ROOT
 
 from cribmt.corpus.lines import read_lines, write_lines
+
+from shared import DATA, ROOT
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
@@ -30,13 +31,9 @@ for language in ("en", "de"):
     for part in ("train", "val"):
         if not (path := options.folder / f"{part}.{language}").exists():
             lines = read_lines(DATA / "multi30k" / path.name)
-            write_lines(
-                path, (" ".join(tokenizer.tokenize(normalizer.normalize(line.lower()))) for line in lines)
-            )
+            write_lines(path, (" ".join(tokenizer.tokenize(normalizer.normalize(line.lower()))) for line in lines))
 
-tests = {"val": "val.{lang}"} | (
-    {"test2016": f"{DATA}/multi30k/test2016.lc.norm.tok.{{lang}}"} if options.test else {}
-)
+tests = {"val": "val.{lang}"} | ({"test2016": f"{DATA}/multi30k/test2016.lc.norm.tok.{{lang}}"} if options.test else {})
 config = {
     "corpora": {"multi30k": {"train": "train.{lang}", "dev": "val.{lang}"}}
     | {name: {"test": path} for name, path in tests.items()},

@@ -62,6 +62,7 @@ rule read:
         runtime=scaled(PLAN, 10, 0.01),
     params:
         version=1,
+        sizes=lambda w: PLAN.corpora.parts[w.corpus, w.part].sizes,
         patterns=lambda w: as_json(PLAN.corpora.parts[w.corpus, w.part].patterns),
         languages=lambda w: PLAN.corpora.parts[w.corpus, w.part].languages,
     shell:

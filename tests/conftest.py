@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
 from toy import LANGUAGES, toy_rows
 
 settings.register_profile(
@@ -56,9 +57,7 @@ def subwords_folder(tmp_path_factory):
     from cribmt.text.learn_subwords import learn_from
 
     folder, rows = tmp_path_factory.mktemp("subwords"), toy_rows(300)
-    learn_from(
-        {code: [row[code] for row in rows] for code in LANGUAGES[:3]}, SubwordSettings(size=400), folder
-    )
+    learn_from({code: [row[code] for row in rows] for code in LANGUAGES[:3]}, SubwordSettings(size=400), folder)
     return folder
 
 

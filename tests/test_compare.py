@@ -38,9 +38,7 @@ def test_wmt22s_official_scores_and_sacrebleus_p_values(data, capsys):
     rows = compare(capsys, "--ref", reference, "--to", "de", *systems)
     with (folder / "automatic-scores.tsv").open() as file:
         official = {
-            (r["system"], r["metric"]): r["score"]
-            for r in csv.DictReader(file, delimiter="\t")
-            if r["pair"] == "en-de"
+            (r["system"], r["metric"]): r["score"] for r in csv.DictReader(file, delimiter="\t") if r["pair"] == "en-de"
         }
     assert round(rows[0]["score"], 3) == 35.685
     assert [row["score"] for row in rows] == pytest.approx(
@@ -55,9 +53,7 @@ def test_wmt22s_official_scores_and_sacrebleus_p_values(data, capsys):
 
 def test_the_bootstrap_of_averages_is_sacrebleus_for_a_single_translation(data):
     names = ("ref.A", "hyp.OpenNMT", "hyp.PROMT")
-    reference, *systems = (
-        (data / f"wmt22-systems/en-de.{name}.de").read_text().splitlines()[:200] for name in names
-    )
+    reference, *systems = ((data / f"wmt22-systems/en-de.{name}.de").read_text().splitlines()[:200] for name in names)
     scorer = Scorer(reference, "de", Scoring())
     theirs = scorer.compare(systems, ["bleu"])[1][0].p_value
     assert 0.01 < theirs == pytest.approx(p_value(*scorer.resampled_bleu(systems)))
@@ -86,9 +82,9 @@ def test_options_and_the_language_choose_how_text_is_split(files, capsys):
         return compare(capsys, *options, "--ref", *files(ref=reference, a=text))[0]["score"]
 
     assert bleu("Das ist ein Haus.", "das ist ein haus .", "--to", "de") < 50
-    assert bleu(
-        "Das ist ein Haus.", "das ist ein haus .", "--to", "de", "--lowercase", "--tokenized"
-    ) == pytest.approx(100)
+    assert bleu("Das ist ein Haus.", "das ist ein haus .", "--to", "de", "--lowercase", "--tokenized") == pytest.approx(
+        100
+    )
     for language, reference, text in (
         ("ja", "私は毎朝公園を散歩します。", "私は毎朝公園を走ります。"),
         ("zh-CN", "我每天在公园散步。", "我每天在公园跑步。"),

@@ -3,11 +3,13 @@ import tomllib
 
 import pytest
 from ruamel.yaml import YAML
-from toy import ROOT, planned, snakemake, toy_rows, write_config, write_tsv
 
 from cribmt.config.load import load_config
+from cribmt.config.schema import Config
 from cribmt.errors import CribmtError
 from cribmt.workflow.plan import Plan
+
+from toy import ROOT, planned, snakemake, toy_rows, write_config, write_tsv
 
 
 @pytest.fixture
@@ -72,9 +74,7 @@ def test_the_workflow_refuses_a_bad_config_without_a_traceback(folder):
 
 def test_a_config_stands_alone_and_no_is_norwegian(folder):
     (folder / "no.tsv").write_text("en\tno\nyes\tja\n")
-    (folder / "my.yaml").write_text(
-        "corpora: {a: {path: no.tsv}}\nsources: [en]\ntargets: [no]\nsystems: [match]\n"
-    )
+    (folder / "my.yaml").write_text("corpora: {a: {path: no.tsv}}\nsources: [en]\ntargets: [no]\nsystems: [match]\n")
     assert load_config([folder / "my.yaml"]).targets == ("no",)
     assert not planned(folder).keys() & {"download", "train_model"}  # the demo's config has both
 
@@ -87,7 +87,9 @@ def test_a_repeated_key_is_refused(folder):
 
 def test_a_variant_changes_its_row_and_keeps_the_rest(folder):
     variant = {"name": "long", "like": "egnmt", "training": {"epochs": 9}, "reuse_loss": False}
-    (made,) = plan(folder, systems=[variant]).models.recipes.values()
+    planning = plan(folder, systems=[variant])
+    assert Config.model_validate_json(planning.config.model_dump_json()) == planning.config  # as stages get it
+    (made,) = planning.models.recipes.values()
     assert (made.fusion.example, made.reuse_loss) == ("masked", False)
     assert (made.training.epochs, made.training.batch_tokens) == (9, 200)
 

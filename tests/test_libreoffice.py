@@ -13,7 +13,8 @@ from cribmt.corpus.libreoffice import build_help_table, download_pack
 from cribmt.errors import CribmtError
 
 PAGE = """<html><body><p id="par_menu">{menu}</p><div id="DisplayArea"><h1 id="hd_1">{title}</h1>
-<p id="par_2">{press} <span class="switchinline"><span id="MAC1">Cmd</span><span id="default1">Ctrl</span></span>+O<br>&amp; OK</p>
+<p id="par_2">{press}
+<span class="switchinline"><span id="MAC1">Cmd</span><span id="default1">Ctrl</span></span>+O<br>&amp; OK</p>
 <p id="par_3">Left in English</p><p id="par_4">{title}</p><p id="par_5">{long}</p></div></body></html>"""
 WORDS = {
     "en-US": {"menu": "Menu", "title": "Open", "press": "Press", "long": "word " * 9},
@@ -38,9 +39,7 @@ def deb(files):
         "data.tar.xz": tar(files, "xz"),
     }
     return b"!<arch>\n" + b"".join(
-        f"{name:16}{0:<12}{0:<6}{0:<6}{644:<8}{len(content):<10}`\n".encode()
-        + content
-        + b"\n" * (len(content) % 2)
+        f"{name:16}{0:<12}{0:<6}{0:<6}{644:<8}{len(content):<10}`\n".encode() + content + b"\n" * (len(content) % 2)
         for name, content in members.items()
     )
 
@@ -49,12 +48,8 @@ def deb(files):
 def archive(tmp_path, monkeypatch):
     for locale, words in WORDS.items():
         name = f"LibreOffice_7.4.7.2_Linux_x86-64_deb_helppack_{locale}"
-        package = deb(
-            {f"./opt/libreoffice7.4/help/{locale}/text/shared/open.html": PAGE.format(**words).encode()}
-        )
-        (tmp_path / f"{name}.tar.gz").write_bytes(
-            tar({f"{name}/DEBS/libobasis7.4-{locale}-help.deb": package}, "gz")
-        )
+        package = deb({f"./opt/libreoffice7.4/help/{locale}/text/shared/open.html": PAGE.format(**words).encode()})
+        (tmp_path / f"{name}.tar.gz").write_bytes(tar({f"{name}/DEBS/libobasis7.4-{locale}-help.deb": package}, "gz"))
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr("cribmt.corpus.libreoffice.ARCHIVE", f"http://127.0.0.1:{server.server_port}")
@@ -70,9 +65,7 @@ def test_help_packs_become_a_table(tmp_path, archive):
     for language, pack in packs.items():
         download_pack(language=language, pack=pack)
     build_help_table(packs=packs, max_words=8, table=tmp_path / "help.tsv")
-    assert (
-        tmp_path / "help.tsv"
-    ).read_text() == "de\ten\nÖffnen\tOpen\nDrücke Ctrl+O & OK\tPress Ctrl+O & OK\n"
+    assert (tmp_path / "help.tsv").read_text() == "de\ten\nÖffnen\tOpen\nDrücke Ctrl+O & OK\tPress Ctrl+O & OK\n"
 
 
 def test_a_missing_pack_is_named(tmp_path, archive):

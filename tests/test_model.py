@@ -4,7 +4,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
-from toy import MICRO
 
 from cribmt.config.models import Fusion
 from cribmt.config.systems import System
@@ -19,13 +18,13 @@ from cribmt.model.storage import load_model, save_model
 from cribmt.model.transformer import Blueprint, Transformer
 from cribmt.text.subwords import EOS
 
+from toy import MICRO
+
 
 def parameters(system, preset, vocabulary):
     fusion, architecture = System.model_validate(system).fusion, {"preset": preset, "norm": "post"}
     with torch.device("meta"):
-        model = Transformer(
-            Blueprint(architecture=architecture, fusion=fusion, vocabulary=vocabulary, tagged=False)
-        )
+        model = Transformer(Blueprint(architecture=architecture, fusion=fusion, vocabulary=vocabulary, tagged=False))
     return sum(parameter.numel() for parameter in model.parameters())
 
 
@@ -59,17 +58,13 @@ def test_attention_and_its_gradients_equal_the_formula(device, read, lengths, ca
     torch.manual_seed(0)
     shapes = [[m for m, _ in lengths], [m if causal else n for m, n in lengths]]
     q_grid, k_grid = (Grid.of(Ragged.of([[0] * n for n in side]), device) for side in shapes)
-    q, k, v = (
-        torch.randn(len(grid.slots), 2 * width).to(dtype).requires_grad_()
-        for grid in (q_grid, k_grid, k_grid)
-    )
+    q, k, v = (torch.randn(len(grid.slots), 2 * width).to(dtype).requires_grad_() for grid in (q_grid, k_grid, k_grid))
     found = read(k, v, k_grid, 2).attend(q, q_grid, causal)[: sum(shapes[0])].float()
 
     expected = []
     for (first, m), (start, n) in zip(q_grid.spans, k_grid.spans, strict=True):
         a, b, c = (
-            x.float().unflatten(1, (2, -1))
-            for x in (q[first : first + m], k[start : start + n], v[start : start + n])
+            x.float().unflatten(1, (2, -1)) for x in (q[first : first + m], k[start : start + n], v[start : start + n])
         )
         scores = torch.einsum("mhd,nhd->hmn", a, b) / width**0.5 + torch.full((m, n), -torch.inf).triu(
             1 if causal else n

@@ -65,6 +65,7 @@ def test_quotes_in_a_plain_tsv_are_text(tmp_path):
         ("en\tde\na\tb\nc\td\te\n", "line 3: 3 cells, but the header has 2"),
         ('en,de\na,b\n"c,d\ne,f\n', "line 3: unbalanced quotes"),
         ("", "empty"),
+        pytest.param("en\tde\n" + "x" * 10**6 + "\ty\n", "line 2: more than 1,000,000", id="long"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_name_and_the_cause(tmp_path, content, message):
@@ -78,9 +79,7 @@ def test_a_truncated_archive_is_refused(tmp_path):
 
 
 def test_a_full_code_picks_its_column(tmp_path):
-    assert read(tmp_path, "en\tpt-PT\tpt_br\na\tb\tc\n", languages=("en", "pt-BR")) == [
-        {"en": "a", "pt-BR": "c"}
-    ]
+    assert read(tmp_path, "en\tpt-PT\tpt_br\na\tb\tc\n", languages=("en", "pt-BR")) == [{"en": "a", "pt-BR": "c"}]
 
 
 def test_only_a_line_feed_ends_a_segment(tmp_path):

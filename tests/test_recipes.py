@@ -1,8 +1,9 @@
 import pytest
-from toy import ROOT, planned
 
 from cribmt.config.load import load_config
 from cribmt.workflow.plan import Plan
+
+from toy import ROOT, planned
 
 TRAININGS = {
     "cao2019-en-de": 3,
@@ -14,9 +15,7 @@ TRAININGS = {
 PAIRS = {"aspec-jc": "zh ja", "aspec-je": "en ja", "wmt20": "en ja", "wmt18": "zh en"}
 
 
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "examples" / "papers").glob("*.yaml")), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", sorted((ROOT / "examples" / "papers").glob("*.yaml")), ids=lambda path: path.stem)
 def test_a_papers_recipe_passes_a_dry_run(path, tmp_path):
     config = load_config([path])
     for corpus in config.corpora.values():
@@ -26,10 +25,7 @@ def test_a_papers_recipe_passes_a_dry_run(path, tmp_path):
                 names += pattern.values()
             else:
                 folder = pattern.split("/")[-2]
-                names += [
-                    pattern.format(lang=code)
-                    for code in PAIRS.get(folder, "").split() or folder.split("-")[-2:]
-                ]
+                names += [pattern.format(lang=code) for code in PAIRS.get(folder, "").split() or folder.split("-")[-2:]]
         for name in names:
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text("stand-in\n")
@@ -42,9 +38,7 @@ def test_a_papers_recipe_passes_a_dry_run(path, tmp_path):
     assert jobs.keys() >= analyses.get(path.stem, {"fms_bleu", "noise", "reuse", "attention", "vectors"})
 
 
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "examples" / "small").glob("*.yaml")), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", sorted((ROOT / "examples" / "small").glob("*.yaml")), ids=lambda path: path.stem)
 def test_a_small_recipe_is_valid(path, data, monkeypatch):
     monkeypatch.setenv("CRIBMT_DATA", str(data))
     assert Plan(load_config([path])).runs.trials

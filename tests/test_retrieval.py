@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
-from toy import toy_rows
 
 from cribmt.config.base import Direction
 from cribmt.config.models import Retrieval
@@ -14,14 +13,12 @@ from cribmt.memory.rerank import rerank_candidates, train_vectors
 from cribmt.memory.retrieve import index_memory, retrieve_candidates
 from cribmt.text.tokenize import tokenize_table
 
+from toy import toy_rows
+
 
 def exhaustive(memory, query, banned, count, threshold):
-    scores = [
-        (round(Levenshtein.normalized_similarity(query, entry), 12), i) for i, entry in enumerate(memory)
-    ]
-    best = [
-        i for score, i in sorted(scores, reverse=True) if score > 0 and score >= threshold and i != banned
-    ]
+    scores = [(round(Levenshtein.normalized_similarity(query, entry), 12), i) for i, entry in enumerate(memory)]
+    best = [i for score, i in sorted(scores, reverse=True) if score > 0 and score >= threshold and i != banned]
     return [*best, *[-1] * count][:count]
 
 
@@ -36,20 +33,14 @@ def test_the_embedded_engine_equals_exhaustive_search(tmp_path, seed, words, lon
     chance = np.random.default_rng(seed)
 
     def edited(row):
-        return [
-            int(chance.integers(words + 1)) if chance.random() < 0.2 else w
-            for w in row
-            if chance.random() < 0.9
-        ]
+        return [int(chance.integers(words + 1)) if chance.random() < 0.2 else w for w in row if chance.random() < 0.9]
 
     stems = [chance.integers(words, size=chance.integers(1, longest)).tolist() for _ in range(6)]
     memory = [edited(stems[i % 6]) or [0] for i in range(40)]
     queries, banned = [*map(edited, stems), memory[0], [], [-5]], chance.integers(-1, 40, 9)
     exact.build_index(Ragged.of(memory, np.int64), tmp_path)
     found = exact.Searcher(tmp_path, threshold, 2).search(Ragged.of(queries, np.int64), banned, count)
-    assert found.tolist() == [
-        exhaustive(memory, q, b, count, threshold) for q, b in zip(queries, banned, strict=True)
-    ]
+    assert found.tolist() == [exhaustive(memory, q, b, count, threshold) for q, b in zip(queries, banned, strict=True)]
 
 
 def matches(folder, memory, queries=None, fasttext=False):
@@ -128,6 +119,4 @@ def test_fasttext_picks_the_highest_cosine_not_the_highest_fms(tmp_path):
     memory = [("red green blue black white", "x"), ("red green blue white pink", "x"), *filler]
     query = [("red green blue white black", "x")]
     assert matches(tmp_path, memory, query) == [(1, 0.8)]
-    assert matches(tmp_path, memory, query, fasttext=True) == [
-        (0, pytest.approx(0.6))
-    ]  # the same bag of words
+    assert matches(tmp_path, memory, query, fasttext=True) == [(0, pytest.approx(0.6))]  # the same bag of words

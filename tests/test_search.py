@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from toy import MICRO, random_ids
 
 from cribmt.config.base import Direction
 from cribmt.config.models import Decoding
@@ -13,6 +12,8 @@ from cribmt.model.packing import Tokens
 from cribmt.model.storage import save_model
 from cribmt.model.transformer import Blueprint, Transformer
 from cribmt.text.subwords import EOS
+
+from toy import MICRO, random_ids
 
 FUSIONS = [
     {},
@@ -28,9 +29,7 @@ def restless_model(fusion, vocabulary, **shape):
     """Random weights, scaled so that the output depends on the input and ends at many lengths."""
     torch.manual_seed(1)
     architecture = MICRO | {"decoder_layers": 2} | shape
-    model = Transformer(
-        Blueprint(architecture=architecture, fusion=fusion, vocabulary=vocabulary, tagged=False)
-    )
+    model = Transformer(Blueprint(architecture=architecture, fusion=fusion, vocabulary=vocabulary, tagged=False))
     with torch.no_grad():
         for module in model.modules():
             if isinstance(module, torch.nn.Linear):
@@ -61,9 +60,7 @@ def plain_search(model, inputs, limit, writable, beam):
 @pytest.mark.parametrize("gpu", [False, pytest.param(True, marks=pytest.mark.cuda)])
 @pytest.mark.parametrize(("beam", "shape"), [(1, {}), (3, {}), (3, {"norm": "post", "heads": 4})], ids=str)
 @pytest.mark.parametrize("fusion", FUSIONS, ids=str)
-def test_cached_batched_search_equals_uncached_search_of_each_source(
-    subwords, device, fusion, beam, shape, gpu
-):
+def test_cached_batched_search_equals_uncached_search_of_each_source(subwords, device, fusion, beam, shape, gpu):
     model = restless_model(fusion, subwords.size, **shape).to(device)
     segments = Segments(*(Ragged.of(random_ids(7, seed, int(seed == 0), 9)) for seed in range(4)))
     limits, writable = (
@@ -95,8 +92,11 @@ def test_a_translation_does_not_depend_on_its_batch_or_place(engine, subwords):
 
 
 def test_a_long_source_is_translated_whole_sentence_by_sentence(engine):
-    sentences, translator = ["Bala nori.", "Kuno tila?", "x" * 600] + ["Dari 中文."] * 60, engine(beam=1)
+    sentences, translator = (
+        ["Bala nori.", "Kuno tila?", "x" * 600 + "."] + ["Dari 中文."] * 60,
+        engine(beam=1),
+    )
     parts = translator.translate_texts(
-        [*sentences[:2], *["x" * 127] * 4, "x" * 92, *sentences[3:]], Direction("en", "de")
+        [*sentences[:2], *["x" * 127] * 4, "x" * 92 + ".", *sentences[3:]], Direction("en", "de")
     )
     assert translator.translate_texts([" ".join(sentences)], Direction("en", "de")) == [" ".join(parts)]

@@ -1,9 +1,10 @@
 import pytest
-from toy import toy_rows
 
 from cribmt.corpus.split import hold_out, merge_corpora, split_keys
 from cribmt.corpus.store import open_table, write_table
 from cribmt.errors import CribmtError
+
+from toy import toy_rows
 
 CODES = ["en", "de", "fr"]
 

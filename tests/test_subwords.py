@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from toy import toy_rows
 
 from cribmt.config.data import SubwordSettings
 from cribmt.text.learn_subwords import learn_from
 from cribmt.text.masks import masked_subwords
 from cribmt.text.subwords import MASK, Subwords
 from cribmt.text.words import tokenizer
+
+from toy import toy_rows
 
 
 @given(text=st.text(st.characters(codec="utf-8", exclude_characters="\ufdd0")).map(str.strip))
@@ -17,7 +18,7 @@ from cribmt.text.words import tokenizer
 def test_any_text_comes_back_unchanged_and_is_never_a_symbol(subwords, text):
     ids = subwords.encode([text], "de")[0]
     assert subwords.decode(ids) == text
-    assert subwords.writable("de")[ids].all()
+    assert subwords.writable("de")[ids].all() == all(c >= " " or c in "\t\n" for c in text)
     assert (ids > subwords.tag("fr")).all()
 
 
@@ -35,9 +36,7 @@ def test_each_language_can_have_its_own_subwords_from_too_little_text(tmp_path, 
 
 
 @given(
-    chosen=st.lists(
-        st.tuples(st.sampled_from(["bala", "Zürich", "中文", "x1", "runolari"]), st.booleans()), min_size=1
-    )
+    chosen=st.lists(st.tuples(st.sampled_from(["bala", "Zürich", "中文", "x1", "runolari"]), st.booleans()), min_size=1)
 )
 def test_a_mask_covers_its_words_and_no_others(subwords, chosen):
     words, flags = [word for word, _ in chosen], np.array([flag for _, flag in chosen])
@@ -55,7 +54,4 @@ def test_a_mask_covers_its_words_and_no_others(subwords, chosen):
 def test_a_mask_finds_words_without_spaces(subwords, language, text, hidden, left):
     words = tokenizer(language)(text)
     flags = np.array([word == hidden for word in words])
-    assert (
-        subwords.decode(masked_subwords(text, words, flags, subwords.encode([text], "de")[0], subwords))
-        == left
-    )
+    assert subwords.decode(masked_subwords(text, words, flags, subwords.encode([text], "de")[0], subwords)) == left

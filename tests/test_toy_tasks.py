@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from toy import random_ids, recipe, train, write_feed
 
 from cribmt.config.base import Direction
 from cribmt.config.models import Decoding
@@ -11,6 +10,8 @@ from cribmt.decoding.engine import Engine
 from cribmt.model.inputs import Segments
 from cribmt.text.subwords import MASK
 
+from toy import random_ids, recipe, train, write_feed
+
 SYSTEMS = ["bisource", "bisource-gated", "example", "example-nme", "example-ad", "egnmt", "example-gated"]
 
 
@@ -18,13 +19,11 @@ def task(folder, system, count, seed):
     """The target is the source's one word and then the crib, which the source says nothing about."""
     sources, cribs = random_ids(count, seed, 1, 1), random_ids(count, seed + 1, 1, 3)
     targets = [np.concatenate(pair) for pair in zip(sources, cribs, strict=True)]
-    if system.fusion.auxiliary:
-        return write_feed(folder, sources, targets, auxiliary=cribs), targets
+    if system.fusion.auxiliary:  # in a language of its own
+        return write_feed(folder, sources, targets, auxiliary=[crib + 20 for crib in cribs]), targets
     # The masked example hides the first word, so a noise-masked encoder must consult the plain one too.
     hidden, reused = [[MASK, *crib[1:]] for crib in cribs], [[MASK, *crib] for crib in cribs]
-    return write_feed(
-        folder, sources, targets, example=cribs, masked_example=hidden, masked_reference=reused
-    ), targets
+    return write_feed(folder, sources, targets, example=cribs, masked_example=hidden, masked_reference=reused), targets
 
 
 @pytest.mark.parametrize("gpu", [False, pytest.param(True, marks=pytest.mark.cuda)])

@@ -7,7 +7,6 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from torch.nn import functional
-from toy import random_ids, recipe, train, write_feed
 
 from cribmt.config.history import Epoch
 from cribmt.corpus.records import read_records
@@ -19,6 +18,8 @@ from cribmt.training.batches import Batch, Task, epoch_batches, open_tasks
 from cribmt.training.loss import output_loss
 from cribmt.training.optimizers import Muon, rate_factor
 from cribmt.training.trainer import Trainer
+
+from toy import random_ids, recipe, train, write_feed
 
 ON_EACH_DEVICE = pytest.mark.parametrize("gpu", [False, pytest.param(True, marks=pytest.mark.cuda)])
 
@@ -67,9 +68,7 @@ def test_muon_makes_torchs_updates():
 
 
 def test_schedules_warm_up_and_decay():
-    linear, root = (
-        recipe(training={"warmup": 10, "schedule": name}).training for name in ("linear", "inverse_sqrt")
-    )
+    linear, root = (recipe(training={"warmup": 10, "schedule": name}).training for name in ("linear", "inverse_sqrt"))
     assert [rate_factor(linear, update, 110) for update in (5, 10, 61, 110)] == [0.5, 1, 0.5, 0.01]
     assert rate_factor(root, 40, 110) == 0.5
 
@@ -110,11 +109,9 @@ def test_accumulated_batches_update_like_one(feed, subwords, device):
     ("optimizer", "precision"), [("adam", "fp32"), ("muon", "bf16"), ("muon", "fp16"), ("muon", "auto")]
 )
 def test_the_loss_falls_in_every_precision(tmp_path, subwords_folder, feed, optimizer, precision, gpu):
-    chosen = recipe(training={"optimizer": optimizer, "precision": precision, "epochs": 5})
-    losses = [
-        epoch.dev_loss for epoch in history(train(tmp_path / "run", chosen, subwords_folder, feed, feed))
-    ]
-    assert losses[-1] < min(2.6, losses[0] - 0.3)
+    chosen = recipe(training={"optimizer": optimizer, "precision": precision, "epochs": 14})
+    losses = [epoch.dev_loss for epoch in history(train(tmp_path / "run", chosen, subwords_folder, feed, feed))]
+    assert losses[-1] < 2  # no model that ignores the source gets under 2.3
     assert list((tmp_path / "run" / "tensorboard").glob("events.*"))
 
 
@@ -164,9 +161,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(
 
 
 @pytest.mark.parametrize("change", ["settings", "data"])
-def test_a_checkpoint_of_other_settings_or_data_is_not_resumed(
-    tmp_path, monkeypatch, subwords_folder, feed, change
-):
+def test_a_checkpoint_of_other_settings_or_data_is_not_resumed(tmp_path, monkeypatch, subwords_folder, feed, change):
     made = interrupted(monkeypatch, 3, terminate)
     with pytest.raises(CribmtError, match="stopped after update 3"):
         train(tmp_path, recipe(), subwords_folder, feed)
@@ -190,9 +185,7 @@ def test_a_loss_that_is_not_finite_fails_and_keeps_the_last_good_checkpoint(
         train(tmp_path, recipe(), subwords_folder, feed)
 
 
-def test_early_stopping_keeps_the_best_epoch_and_averaging_the_last(
-    tmp_path, monkeypatch, subwords_folder, feed
-):
+def test_early_stopping_keeps_the_best_epoch_and_averaging_the_last(tmp_path, monkeypatch, subwords_folder, feed):
     def run(name, **training):
         losses, seen = iter([3.0, 1.0, 2.0, 2.5, 0.1]), []
 

@@ -27,9 +27,7 @@ def lexicon(language):
 def toy_rows(count, seed=0):
     chance, words = random.Random(seed), {language: lexicon(language) for language in LANGUAGES}
     meanings = (chance.choices(range(24), k=chance.randint(3, 6)) for _ in range(count))
-    return [
-        {code: " ".join(words[code][i] for i in meaning) + "." for code in LANGUAGES} for meaning in meanings
-    ]
+    return [{code: " ".join(words[code][i] for i in meaning) + "." for code in LANGUAGES} for meaning in meanings]
 
 
 def write_tsv(path, rows, languages=LANGUAGES):

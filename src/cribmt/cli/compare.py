@@ -16,9 +16,7 @@ from cribmt.evaluation.scores import Scorer
 def run(options: Namespace) -> None:
     try:
         TypeAdapter(Language).validate_python(options.to.lower())
-        settings = Scoring(
-            lowercase=options.lowercase, tokenized=options.tokenized, resamples=options.resamples
-        )
+        settings = Scoring(lowercase=options.lowercase, tokenized=options.tokenized, resamples=options.resamples)
     except ValidationError as error:
         raise CribmtError(explain(error)) from None
     references = list(read_lines(options.ref))

@@ -19,21 +19,13 @@ def _parser() -> argparse.ArgumentParser:
 
     summary = "score translations, and test each against the first"
     compare = commands.add_parser("compare", help=summary, description=f"BLEU and chrF: {summary}.")
-    compare.add_argument(
-        "--ref", type=Path, required=True, metavar="FILE", help="the references, one per line"
-    )
-    compare.add_argument(
-        "--to", required=True, metavar="LANGUAGE", help="their language, which picks the tokeniser"
-    )
+    compare.add_argument("--ref", type=Path, required=True, metavar="FILE", help="the references, one per line")
+    compare.add_argument("--to", required=True, metavar="LANGUAGE", help="their language, which picks the tokeniser")
     compare.add_argument("baseline", type=Path, metavar="BASELINE", help="translations, line for line")
-    compare.add_argument(
-        "systems", type=Path, nargs="*", metavar="SYSTEM", help="translations to test against it"
-    )
+    compare.add_argument("systems", type=Path, nargs="*", metavar="SYSTEM", help="translations to test against it")
     compare.add_argument("--lowercase", action="store_true", help="ignore case")
     compare.add_argument("--tokenized", action="store_true", help="score Moses, Jieba or MeCab words")
-    compare.add_argument(
-        "--resamples", type=int, default=1000, metavar="N", help="bootstrap resamples (1000)"
-    )
+    compare.add_argument("--resamples", type=int, default=1000, metavar="N", help="bootstrap resamples (1000)")
     compare.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
     stage = commands.add_parser(

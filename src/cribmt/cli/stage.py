@@ -72,9 +72,7 @@ def _converter(kind: Any) -> Callable[[str], Any]:
 
 
 def _parser(name: str, function: Callable[..., None]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog=f"cribmt stage {name}", description=function.__doc__, allow_abbrev=False
-    )
+    parser = argparse.ArgumentParser(prog=f"cribmt stage {name}", description=function.__doc__, allow_abbrev=False)
     parser.add_argument("--log", type=Path, help="a file for this command and its messages")
     kinds = get_type_hints(function)
     for key, parameter in inspect.signature(function).parameters.items():
@@ -93,9 +91,7 @@ def _parser(name: str, function: Callable[..., None]) -> argparse.ArgumentParser
 def _versions() -> dict[str, str]:
     """The software that shaped this job's result, for the report."""
     loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in _RECORDED}
-    return {"python": sys.version.split()[0]} | {
-        name: str(number) for name, number in loaded.items() if number
-    }
+    return {"python": sys.version.split()[0]} | {name: str(number) for name, number in loaded.items() if number}
 
 
 def run(options: argparse.Namespace) -> None:

@@ -17,9 +17,7 @@ def _listed(value: Any) -> Any:
     items = value if isinstance(value, list | tuple) else [value]
     for item in items:
         if not all(isinstance(path, str) for path in (item.values() if isinstance(item, dict) else [item])):
-            raise ValueError(
-                "give a path, a file for each language, or a list; put a path with {lang} in quotes"
-            )
+            raise ValueError("give a path, a file for each language, or a list; put a path with {lang} in quotes")
     return items
 
 

@@ -42,9 +42,7 @@ class Architecture(Settings):
     @model_validator(mode="after")
     def _divisible(self) -> Self:
         if self.width % self.heads or self.width % 2 or self.width < 4:
-            raise ValueError(
-                f"width {self.width} must be even, at least 4 and a multiple of {self.heads} heads"
-            )
+            raise ValueError(f"width {self.width} must be even, at least 4 and a multiple of {self.heads} heads")
         return self
 
 

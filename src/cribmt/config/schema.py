@@ -110,22 +110,16 @@ class Config(Settings):
     @model_validator(mode="after")
     def _possible_languages(self) -> Self:
         if not self.directions:
-            raise ValueError(
-                f"{self.sources[0]} is the only source and the only target: nothing to translate"
-            )
+            raise ValueError(f"{self.sources[0]} is the only source and the only target: nothing to translate")
         if self.pivot.checkpoint and len(self.pivot_directions) != 1:
-            raise ValueError(
-                "pivot.checkpoint serves one direction: give one source and one auxiliary language"
-            )
+            raise ValueError("pivot.checkpoint serves one direction: give one source and one auxiliary language")
         for system in self.systems:
             if system.needs_pivot and not any(map(self.auxiliaries, self.directions)):
                 raise ValueError(
                     f"system {system.name} needs a language in `auxiliary` that is neither source nor target"
                 )
             if unknown := system.model_by_target.keys() - {*self.targets}:
-                raise ValueError(
-                    f"system {system.name}: model_by_target names {min(unknown)}, which is not a target"
-                )
+                raise ValueError(f"system {system.name}: model_by_target names {min(unknown)}, which is not a target")
             if system.own_pivot and not set(self.auxiliary) <= set(self.targets):
                 raise ValueError(f"system {system.name} is its own pivot, so each auxiliary must be a target")
         return self

@@ -34,6 +34,7 @@ class System(Settings):
     """A name from the catalogue, or a mapping that changes the row named by `like` (by default, by `name`)."""
 
     name: Name
+    like: str
     trains: Literal["bilingual", "multilingual", "nothing"] = "bilingual"
     # Adds (synthetic auxiliary, target) pairs: for all auxiliaries, or for those that are not sources.
     pseudo: Literal["all", "missing"] | None = None
@@ -61,7 +62,7 @@ class System(Settings):
             raise ValueError(
                 f"unknown system {like!r}; choose from {', '.join(CATALOGUE)}, or define a variant with `like`"
             )
-        return CATALOGUE[like] | {key: value for key, value in changes.items() if key != "like"}
+        return CATALOGUE[like] | changes | {"like": like}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -74,9 +75,7 @@ class System(Settings):
         if "example" in self.modes and not self.reads_examples:
             raise ValueError("mode example needs fusion.example")
         if self.fusion.example and (self.pseudo or {"single", "pivot"} & set(self.modes)):
-            raise ValueError(
-                "a system that reads examples has no pseudo pairs, nor the modes single and pivot"
-            )
+            raise ValueError("a system that reads examples has no pseudo pairs, nor the modes single and pivot")
         if self.engine == "fairseq" and (self.fusion != Fusion() or self.pseudo or self.trains == "nothing"):
             raise ValueError("fairseq trains plain Transformers on real pairs only")
         if self.model_by_target and self.trains != "bilingual":

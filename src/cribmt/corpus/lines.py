@@ -7,11 +7,13 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cribmt.errors import CribmtError
 
+MAX_LINE = 1_000_000
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
@@ -28,13 +30,14 @@ def read_lines(path: Path) -> Iterator[str]:
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as raw:
             declared = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             encoding = "utf-16" if declared else "utf-8-sig"
-            for number, line in enumerate(io.TextIOWrapper(raw, encoding, "surrogateescape", "\n"), 1):
+            text = io.TextIOWrapper(raw, encoding, "surrogateescape", "\n")
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
                 if _NOT_TEXT.search(line):
                     raise CribmtError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.")
                 if number == 1 and not line.endswith("\n") and "\r" in line.rstrip("\r"):
-                    raise CribmtError(
-                        f"{path}, line 1: lines end in a bare CR. Save the file with LF or CRLF."
-                    )
+                    raise CribmtError(f"{path}, line 1: lines end in a bare CR. Save the file with LF or CRLF.")
+                if len(line) > MAX_LINE:
+                    raise CribmtError(f"{path}, line {number}: more than {MAX_LINE:,} characters. Split it up.")
                 yield line.removesuffix("\n").rstrip("\r")
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise CribmtError(f"{path}: {error.strerror}") from None

@@ -22,18 +22,14 @@ def corpus_files(pattern: Files, languages: Sequence[str]) -> dict[str, Path]:
     if isinstance(pattern, dict):
         paths = {language: Path(pattern[language]) for language in languages if language in pattern}
         if len(paths) < 2:
-            raise CribmtError(
-                f"{', '.join(pattern)} does not name two of the languages {', '.join(languages)}"
-            )
+            raise CribmtError(f"{', '.join(pattern)} does not name two of the languages {', '.join(languages)}")
     elif is_table(pattern):
         return dict.fromkeys(read_header(Path(pattern), languages).columns, Path(pattern))
     else:
         paths = {language: Path(pattern.replace(LANGUAGE_FIELD, language)) for language in languages}
     files = {language: path for language, path in paths.items() if path.is_file()}
     if len(files) < (len(paths) if isinstance(pattern, dict) else 2):
-        raise CribmtError(
-            f"no such file: {', '.join(str(path) for path in paths.values() if not path.is_file())}"
-        )
+        raise CribmtError(f"no such file: {', '.join(str(path) for path in paths.values() if not path.is_file())}")
     return files
 
 

@@ -51,9 +51,7 @@ def hold_out(
             f"to split off a {part} set. Add text, or give it `train`, `dev` and `test` files."
         )
     if len(rows) < size:
-        logger.warning(
-            f"{corpus.parent.name}: {part} has {len(rows)} segments, not {size}: about a tenth at most"
-        )
+        logger.warning(f"{corpus.parent.name}: {part} has {len(rows)} segments, not {size}: about a tenth at most")
     write_table(text, list(table), ([column[row] for column in table.values()] for row in rows))
 
 

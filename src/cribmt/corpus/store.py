@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
+Row = int | np.integer[Any]
 CHUNK = 20_000  # rows that a streaming stage holds at once
 
 
@@ -47,7 +48,7 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, row: int) -> Array:
+    def __getitem__(self, row: Row) -> Array:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
     def __iter__(self) -> Iterator[Array]:
@@ -67,9 +68,7 @@ class Ragged:
         starts = self.offsets[rows]
         lengths = np.where(rows < 0, 0, self.offsets[rows + 1] - starts)
         offsets = _offsets(lengths)
-        return type(self)(
-            self.values[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])], offsets
-        )
+        return type(self)(self.values[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])], offsets)
 
     @classmethod
     def join(cls, parts: Sequence["Ragged"]) -> Self:
@@ -98,7 +97,7 @@ class Texts:
     def __len__(self) -> int:
         return len(self.utf8)
 
-    def __getitem__(self, row: int) -> str:
+    def __getitem__(self, row: Row) -> str:
         return str(self.utf8[row].data, "utf-8")
 
     def __iter__(self) -> Iterator[str]:
@@ -142,9 +141,7 @@ class ColumnWriter:
                 file.write(self._dtype.str.ljust(8).encode())
 
 
-def write_column(
-    path: Path, records: Iterable[str | Sequence[int] | Array], dtype: DTypeLike = np.uint8
-) -> None:
+def write_column(path: Path, records: Iterable[str | Sequence[int] | Array], dtype: DTypeLike = np.uint8) -> None:
     with ColumnWriter(path, dtype) as writer:
         for record in records:
             writer.add(record)

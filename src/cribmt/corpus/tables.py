@@ -47,7 +47,7 @@ def read_header(path: Path, languages: Sequence[str]) -> Header:
 
 def _language_columns(cells: Sequence[str], languages: Sequence[str], where: str) -> dict[str, int]:
     codes = [cell.strip().lower().replace("_", "-") for cell in cells]
-    columns = {}
+    columns: dict[str, int] = {}
     for language in languages:
         wanted = language.lower().replace("_", "-")
         found = [i for i, code in enumerate(codes) if code == wanted] or [
@@ -55,13 +55,9 @@ def _language_columns(cells: Sequence[str], languages: Sequence[str], where: str
         ]
         if len(found) > 1:
             names = " and ".join(repr(cells[i]) for i in found)
-            raise CribmtError(
-                f"{where}: columns {names} could each be {language}. Use the full code, or rename one."
-            )
+            raise CribmtError(f"{where}: columns {names} could each be {language}. Use the full code, or rename one.")
         if found and found[0] in columns.values():
-            raise CribmtError(
-                f"{where}: column {cells[found[0]]!r} fits two of the languages. Give its full code."
-            )
+            raise CribmtError(f"{where}: column {cells[found[0]]!r} fits two of the languages. Give its full code.")
         if found:
             columns[language] = found[0]
     return columns

@@ -69,6 +69,4 @@ class Engine:
         writable = to_device(self.subwords.writable(target), device)
         writable[list(self.model.blueprint.unwritable)] = False
         with self.compute.autocast():
-            return beam_search(
-                self.model, inputs, limits, writable, self.decoding.beam, self.decoding.length_penalty
-            )
+            return beam_search(self.model, inputs, limits, writable, self.decoding.beam, self.decoding.length_penalty)

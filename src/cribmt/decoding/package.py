@@ -69,8 +69,7 @@ def package_system(*, package: Package, memory_text: Path, folder: Path) -> None
         routes.append(
             Route(
                 direction=direction,
-                weights=route.weights
-                and copy(route.weights, f"{'model' if shared else direction}.safetensors"),
+                weights=route.weights and copy(route.weights, f"{'model' if shared else direction}.safetensors"),
                 memory=route.memory and _write_memory(route.memory, memory_text, direction, folder),
                 aligner=route.aligner and copy(route.aligner, f"{direction}.aligner.npz"),
                 vectors=route.vectors and copy(route.vectors, f"{direction.source}.vectors.bin"),
@@ -94,9 +93,7 @@ def _write_memory(index: Path, text: Path, direction: Direction, folder: Path) -
     with (folder / name).open("w", encoding="utf-8") as file:
         for row in np.load(index / "rows.npy"):
             print(
-                json.dumps(
-                    {language: column[row] for language, column in columns.items()}, ensure_ascii=False
-                ),
+                json.dumps({language: column[row] for language, column in columns.items()}, ensure_ascii=False),
                 file=file,
             )
     return name

@@ -17,9 +17,7 @@ logger = logging.getLogger(__name__)
 def _distinct(sources: Texts, wanted: Array) -> tuple[Array, Array]:
     """The first row of each distinct wanted source, and every row's place among them (-1 if it is not wanted)."""
     rows = np.flatnonzero(wanted)
-    hashes = np.fromiter(
-        (xxhash.xxh3_64_intdigest(sources.utf8[row].data) for row in rows), np.uint64, len(rows)
-    )
+    hashes = np.fromiter((xxhash.xxh3_64_intdigest(sources.utf8[row].data) for row in rows), np.uint64, len(rows))
     _, firsts, inverse = np.unique(hashes, return_index=True, return_inverse=True)
     places = np.full(len(sources), -1)
     places[rows] = inverse
@@ -36,9 +34,7 @@ def _wanted(sources: Texts, pairs: list[Path]) -> Array:
 
 
 def _chosen(text: str, languages: list[str], count: int | None) -> list[str]:
-    return sorted(languages, key=lambda language: xxhash.xxh3_64_intdigest(f"{language} {text}".encode()))[
-        :count
-    ]
+    return sorted(languages, key=lambda language: xxhash.xxh3_64_intdigest(f"{language} {text}".encode()))[:count]
 
 
 def synthesize_shard(
@@ -64,9 +60,7 @@ def synthesize_shard(
     for language in languages:
         with ColumnWriter(translations / language) as writer:
             for part in chunks(rows):
-                texts = [
-                    s if language in _chosen(s, languages, per_segment) else "" for s in sources.take(part)
-                ]
+                texts = [s if language in _chosen(s, languages, per_segment) else "" for s in sources.take(part)]
                 for translation in engine.translate_texts(texts, Direction(source, language)):
                     writer.add(translation)
         logger.info(f"shard {shard + 1} of {shards}: {len(rows):,} segments, {source}-{language}")
@@ -95,8 +89,7 @@ def merge_shards(
             for chunk in chunks(places):
                 owners = np.searchsorted(starts, chunk, side="right") - 1
                 found = [
-                    parts[i][place - starts[i]] if place >= 0 else ""
-                    for i, place in zip(owners, chunk, strict=True)
+                    parts[i][place - starts[i]] if place >= 0 else "" for i, place in zip(owners, chunk, strict=True)
                 ]
                 for sentence in found:
                     texts.add(sentence)

@@ -23,9 +23,7 @@ def referenced_rows(feed: Feed) -> Array:
     return np.where(lengths > 0, np.arange(len(lengths)), -1)
 
 
-def translate_set(
-    *, model: Path, subwords: Path, jobs: list[Translation], decoding: Decoding, threads: int
-) -> None:
+def translate_set(*, model: Path, subwords: Path, jobs: list[Translation], decoding: Decoding, threads: int) -> None:
     """Translate a set in each of a system's modes: with its cribs or, in pivot mode, from a crib alone."""
     from cribmt.decoding.engine import Engine  # planning and `copy_examples` need no torch
     from cribmt.model.inputs import Segments
@@ -36,9 +34,7 @@ def translate_set(
         segments = Segments.open(job.feed, auxiliary)
         if job.output.mode == "pivot" and auxiliary and segments.auxiliary is not None:
             segments, direction = Segments(segments.auxiliary), Direction(auxiliary, direction.target)
-        parts = (
-            engine.translate(segments.take(rows), direction) for rows in chunks(referenced_rows(job.feed))
-        )
+        parts = (engine.translate(segments.take(rows), direction) for rows in chunks(referenced_rows(job.feed)))
         write_lines(job.output.path, (line for part in parts for line in part))
 
 

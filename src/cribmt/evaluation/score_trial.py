@@ -28,9 +28,7 @@ def _scores(trial: Trial, rows: Array, name: str, settings: Scoring) -> Iterator
         for i, scores in zip(compared, scorer.compare([translations[i] for i in compared]), strict=True):
             variant = trial.keys[i] | {"test_set": name}
             for score in scores if i in members else ():
-                yield ScoreRow(
-                    **variant, **score._asdict(), baseline=None if i == baseline else outputs[0].system
-                )
+                yield ScoreRow(**variant, **score._asdict(), baseline=None if i == baseline else outputs[0].system)
 
 
 def score_trial(*, trial: Trial, training_text: Path, settings: Scoring, scores: Path, overlap: Path) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.significance import PairedTest
 
 from cribmt.config.base import base_language
@@ -49,7 +50,7 @@ class Scorer:
         self._language, self._settings = language, settings
         self._references = self._prepared(references)
 
-    def _prepared(self, segments: Sequence[str]) -> list[str]:
+    def _prepared(self, segments: Sequence[str]) -> Sequence[str]:
         if self._settings.tokenized:
             return [" ".join(tokenizer(self._language)(segment)) for segment in segments]
         return list(segments)
@@ -57,12 +58,8 @@ class Scorer:
     def _metric(self, name: str) -> Metric:
         if name == "chrf":
             return CHRF(lowercase=self._settings.lowercase, references=[self._references])
-        tokenize = (
-            "none" if self._settings.tokenized else _TOKENIZERS.get(base_language(self._language), "13a")
-        )
-        return BLEU(
-            lowercase=self._settings.lowercase, force=True, tokenize=tokenize, references=[self._references]
-        )
+        tokenize = "none" if self._settings.tokenized else _TOKENIZERS.get(base_language(self._language), "13a")
+        return BLEU(lowercase=self._settings.lowercase, force=True, tokenize=tokenize, references=[self._references])
 
     def bleu(self, systems: Sequence[Sequence[str]]) -> list[float]:
         metric = self._metric("bleu")
@@ -75,15 +72,11 @@ class Scorer:
         weights = np.array([np.ones(size), *(np.bincount(draw, minlength=size) for draw in draws)])
         scores = []
         for system in systems:
-            totals = weights @ np.array(
-                metric._extract_corpus_statistics(self._prepared(system), None), float
-            )
+            totals = weights @ np.array(metric._extract_corpus_statistics(self._prepared(system), None), float)
             scores.append([metric._compute_score_from_stats(row).score for row in totals.tolist()])
         return np.array(scores)
 
-    def compare(
-        self, systems: Sequence[Sequence[str]], metrics: Sequence[str] = METRICS
-    ) -> list[list[Score]]:
+    def compare(self, systems: Sequence[Sequence[str]], metrics: Sequence[str] = METRICS) -> list[list[Score]]:
         """Each system's score in each metric. The first system is the baseline."""
         named = [(str(i), self._prepared(system)) for i, system in enumerate(systems)]
         chosen = {name: self._metric(name) for name in metrics}

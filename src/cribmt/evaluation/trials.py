@@ -37,13 +37,10 @@ class Trial(Settings):
     def rows(self) -> Array:
         """The segments that count: those with a source and a reference."""
         rows = np.flatnonzero(
-            Texts(self.text / self.direction.source).present
-            & Texts(self.text / self.direction.target).present
+            Texts(self.text / self.direction.source).present & Texts(self.text / self.direction.target).present
         )
         if not len(rows):
-            raise CribmtError(
-                f"test set {self.test_set} has no segment in both {' and '.join(self.direction)}"
-            )
+            raise CribmtError(f"test set {self.test_set} has no segment in both {' and '.join(self.direction)}")
         return rows
 
     def sources(self, rows: Array) -> list[str]:

@@ -16,9 +16,7 @@ from cribmt.training.batches import Task, batch_size, open_tasks, temperature_co
 from cribmt.training.checkpoints import training_key
 
 
-def _write_pairs(
-    prefix: Path, parts: Sequence[tuple[Task, Array]], recipe: Recipe, subwords: Subwords
-) -> None:
+def _write_pairs(prefix: Path, parts: Sequence[tuple[Task, Array]], recipe: Recipe, subwords: Subwords) -> None:
     def line(*ids: int) -> str:
         return " ".join(map(str, ids))
 
@@ -27,9 +25,7 @@ def _write_pairs(
 
     sources = (line(*tag(task), *task.segments.source[row]) for task, rows in parts for row in rows)
     write_lines(prefix.with_suffix(".source"), sources)
-    write_lines(
-        prefix.with_suffix(".target"), (line(*task.target[row]) for task, rows in parts for row in rows)
-    )
+    write_lines(prefix.with_suffix(".target"), (line(*task.target[row]) for task, rows in parts for row in rows))
 
 
 def _options(recipe: Recipe, updates: int, batch_tokens: int) -> dict[str, object]:
@@ -75,9 +71,7 @@ def _options(recipe: Recipe, updates: int, batch_tokens: int) -> dict[str, objec
     }
 
 
-def write_fairseq_data(
-    *, recipe: Recipe, subwords: Path, train: list[Feed], dev: list[Feed], data: Path
-) -> None:
+def write_fairseq_data(*, recipe: Recipe, subwords: Path, train: list[Feed], dev: list[Feed], data: Path) -> None:
     """Write a recipe's pairs, dictionary and options for fairseq, and the key of its checkpoints."""
     vocabulary, random = Subwords(subwords), np.random.default_rng(recipe.seed)
     tasks, dev_tasks = open_tasks(train, recipe, pseudo=False), open_tasks(dev, recipe, pseudo=False)
@@ -85,10 +79,7 @@ def write_fairseq_data(
     sizes = np.array([len(task.rows) for task in tasks])
     counts = temperature_counts(sizes.tolist(), recipe.training.temperature)
     counts = np.ceil(counts * (sizes / counts).max()).astype(int)
-    drawn = [
-        (task, np.resize(random.permutation(task.rows), count))
-        for task, count in zip(tasks, counts, strict=True)
-    ]
+    drawn = [(task, np.resize(random.permutation(task.rows), count)) for task, count in zip(tasks, counts, strict=True)]
     _write_pairs(data / "train", drawn, recipe, vocabulary)
     # Without a dev set, a few training pairs stand in: fairseq then keeps about its last epoch, as our trainer does.
     checks = [(task, task.rows) for task in dev_tasks] or [(task, task.rows[:100]) for task in tasks]
@@ -97,9 +88,7 @@ def write_fairseq_data(
 
     # fairseq counts padding and the longer side, so it makes up to a quarter more batches than our trainer.
     updates = math.ceil(1.25 * total_updates(tasks, recipe) * counts.sum() / sizes.sum())
-    options = _options(
-        recipe, min(updates, recipe.training.max_updates or updates), batch_size(tasks, recipe)
-    )
+    options = _options(recipe, min(updates, recipe.training.max_updates or updates), batch_size(tasks, recipe))
     lines = (
         f"--{name}" if value is True else f"--{name} {shlex.quote(str(value))}"
         for name, value in options.items()

@@ -42,9 +42,7 @@ class Checkpoint:
             }
             options = state.get("args") or state["cfg"]["model"]
         except (pickle.UnpicklingError, RuntimeError, KeyError, TypeError, EOFError) as error:
-            raise CribmtError(
-                f"{path} is not a fairseq checkpoint of plain tensors and settings: {error}"
-            ) from None
+            raise CribmtError(f"{path} is not a fairseq checkpoint of plain tensors and settings: {error}") from None
         self._options: Mapping[str, Any] = vars(options) if isinstance(options, Namespace) else options
 
     def _option(self, side: str, name: str) -> Any:
@@ -69,9 +67,7 @@ class Checkpoint:
         heads = {self._option(side, "attention_heads") for side in ("encoder", "decoder")}
         unusual = options.get("no_scale_embedding") or options.get("no_token_positional_embeddings")
         if unusual or options.get("activation_fn", "relu") != "relu" or len(heads) > 1:
-            raise CribmtError(
-                f"{self.path}: only ReLU, scaled embeddings, sinusoids and one count of heads import"
-            )
+            raise CribmtError(f"{self.path}: only ReLU, scaled embeddings, sinusoids and one count of heads import")
 
         def copy(ours: str, *theirs: str) -> None:
             for kind in ("weight", "bias"):
@@ -79,14 +75,10 @@ class Checkpoint:
 
         depths = {}
         for side, prefix in (("encoder", "encoder.layers"), ("decoder", "decoder")):
-            depths[side] = sum(
-                bool(re.fullmatch(rf"{side}\.layers\.\d+\.fc1\.bias", name)) for name in self._weights
-            )
+            depths[side] = sum(bool(re.fullmatch(rf"{side}\.layers\.\d+\.fc1\.bias", name)) for name in self._weights)
             for i in range(depths[side]):
                 ours, theirs, norms = f"{prefix}.{i}", f"{side}.layers.{i}", ["self_attn", "final"]
-                copy(
-                    f"{ours}.self_attention.query_key_value", *(f"{theirs}.self_attn.{x}_proj" for x in "qkv")
-                )
+                copy(f"{ours}.self_attention.query_key_value", *(f"{theirs}.self_attn.{x}_proj" for x in "qkv"))
                 copy(f"{ours}.self_attention.output", f"{theirs}.self_attn.out_proj")
                 copy(f"{ours}.feed_forward.expand", f"{theirs}.fc1")
                 copy(f"{ours}.feed_forward.reduce", f"{theirs}.fc2")
@@ -163,9 +155,7 @@ def import_checkpoint(
     try:
         vocabulary = Subwords(subwords)
     except RuntimeError:
-        raise CribmtError(
-            f"{' or '.join(map(str, dict.fromkeys(models)))} is not a SentencePiece model"
-        ) from None
+        raise CribmtError(f"{' or '.join(map(str, dict.fromkeys(models)))} is not a SentencePiece model") from None
 
     theirs = Checkpoint(checkpoint)
     source, target, output = theirs.embeddings()
@@ -173,17 +163,13 @@ def import_checkpoint(
     for language, path, embedding in zip(direction, dictionaries, (source, target), strict=True):
         symbols = [line.removesuffix(" #fairseq:overwrite").rpartition(" ")[0] for line in read_lines(path)]
         if MASK + len(symbols) != len(embedding):
-            raise CribmtError(
-                f"{path} gives {MASK + len(symbols):,} symbols, but {checkpoint} has {len(embedding):,}"
-            )
+            raise CribmtError(f"{path} gives {MASK + len(symbols):,} symbols, but {checkpoint} has {len(embedding):,}")
         places = {symbol: MASK + i for i, symbol in enumerate(symbols)}
         ids = vocabulary.ids(language)
         rows.append(np.minimum(np.arange(vocabulary.size), UNKNOWN))
         rows[-1][ids] = [places.get(vocabulary.pieces[i], UNKNOWN) for i in ids]
         if 2 * np.count_nonzero(rows[-1] > UNKNOWN) < len(symbols):
-            raise CribmtError(
-                f"most symbols of {path} are not pieces of the SentencePiece model for {language}"
-            )
+            raise CribmtError(f"most symbols of {path} are not pieces of the SentencePiece model for {language}")
     architecture, weights = theirs.layers()
     weights |= {
         "embedding.weight": source[rows[0]],

@@ -28,9 +28,7 @@ class Aligner(NamedTuple):
     def load(cls, path: Path) -> "Aligner":
         with np.load(path) as arrays:
             stored = [arrays[name] for name in arrays.files]
-        return cls(
-            *(fast_align.Model(keys, t, float(tension)) for keys, t, tension in (stored[:3], stored[3:]))
-        )
+        return cls(*(fast_align.Model(keys, t, float(tension)) for keys, t, tension in (stored[:3], stored[3:])))
 
     def save(self, path: Path) -> None:
         np.savez(path, *self.forward, *self.backward)
@@ -39,9 +37,7 @@ class Aligner(NamedTuple):
         """(|x|, |y|), true where two words translate each other."""
         if max(len(x), len(y)) > _MAX_WORDS:
             return np.zeros((len(x), len(y)), bool)
-        return _symmetrized(
-            fast_align.best_links(*self.forward, x, y), fast_align.best_links(*self.backward, y, x).T
-        )
+        return _symmetrized(fast_align.best_links(*self.forward, x, y), fast_align.best_links(*self.backward, y, x).T)
 
 
 @njit(cache=True)

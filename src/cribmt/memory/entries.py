@@ -11,17 +11,24 @@ from cribmt.corpus.split import Parts
 from cribmt.corpus.store import Array, Ragged
 from cribmt.text.words import Words
 
+_MAX_WORDS = 5000
+
 
 def sentence_keys(words: Ragged, rows: Iterable[int]) -> Array:
     """Equal for duplicates: segments with the same words, whatever their case and spacing."""
     return np.fromiter((xxhash.xxh3_64_intdigest(words[row].data) for row in rows), np.uint64)
 
 
+def searchable(words: Ragged) -> Array:
+    """Comparing two segments takes quadratic time, so a very long one is no entry and gets no example."""
+    return (words.lengths > 0) & (words.lengths <= _MAX_WORDS)
+
+
 def memory_rows(text: Path, words: Path, direction: Direction, corpora: list[str]) -> Array:
     """One row for each distinct source that has a translation. Of several, the last wins."""
     source, target = (Words(words, language).hashes for language in direction)
     rows = np.concatenate([Parts.of(text).rows(name) for name in corpora])
-    rows = rows[(source.lengths[rows] > 0) & (target.lengths[rows] > 0)][::-1]
+    rows = rows[searchable(source)[rows] & searchable(target)[rows]][::-1]
     return np.sort(rows[np.unique(sentence_keys(source, rows), return_index=True)[1]])
 
 

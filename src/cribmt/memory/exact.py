@@ -70,9 +70,7 @@ class Searcher:
 
 
 @njit(cache=True, nogil=True)
-def _search(
-    index: _Index, hashes: Array, offsets: Array, banned: Array, count: int, min_score: float
-) -> Array:
+def _search(index: _Index, hashes: Array, offsets: Array, banned: Array, count: int, min_score: float) -> Array:
     found = np.full((len(banned), count), -1, np.int64)
     seen = np.full(len(index.signatures), -1, np.int32)
     places = np.zeros(len(index.vocabulary), np.int32)  # a word's row in `bits`; row 0 is for all others
@@ -111,10 +109,7 @@ def _search(
                     continue
                 seen[entry] = q
                 other = index.signatures[entry]
-                if (
-                    min(len(ranked) - _ones(signature & ~other), n - _ones(other & ~signature))
-                    < needed * longer
-                ):
+                if min(len(ranked) - _ones(signature & ~other), n - _ones(other & ~signature)) < needed * longer:
                     continue
                 distance = _distance(bits, m, places, index.words, index.offsets[entry], n, columns)
                 score = (longer - distance) / longer

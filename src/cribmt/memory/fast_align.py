@@ -38,13 +38,12 @@ def train(source: Ragged, target: Ragged, rows: Array) -> Model:
     for iteration in range(_ITERATIONS - 1):  # fast_align's last pass only prints the alignments
         counts, distance = _expect(keys, t, tension, *text)
         for _ in range(8 if iteration else 0):
-            tension = min(
-                14.0, max(0.1, tension + 20 * (_expected_distance(sizes, tension) - distance) / words)
-            )
+            tension = min(14.0, max(0.1, tension + 20 * (_expected_distance(sizes, tension) - distance) / words))
         smoothed = counts[used] + _ALPHA
         t[used] = np.exp(_digamma(smoothed) - _digamma(np.bincount(groups, smoothed))[groups])
     kept = used[t[used] > _FLOOR]
-    return Model(*_table(keys[kept], t[kept], 2 ** (2 * len(kept)).bit_length()), tension)
+    keys, t = _table(keys[kept], t[kept], 2 ** (3 * len(kept) // 2).bit_length())
+    return Model(keys, t, tension)
 
 
 def _digamma(x: Array) -> Array:
@@ -100,9 +99,7 @@ def _distance(i: int, n: int, j: int, m: int) -> float:
 
 
 @njit(cache=True)
-def _posterior(
-    keys: Array, t: Array, tension: float, x: Array, y: Array, j: int, p: Array, slots: Array
-) -> None:
+def _posterior(keys: Array, t: Array, tension: float, x: Array, y: Array, j: int, p: Array, slots: Array) -> None:
     """Fills `p` with each source word's chance of having given y[j], the empty word last."""
     n, norm, total = len(x), 0.0, 0.0
     for i in range(n):

@@ -56,8 +56,6 @@ class Searcher:
             numbers.add(str(row))
         results = self._searcher.batch_search(texts, numbers, count + 1, self._threads)
         for row in rows:
-            entries = [entry for hit in results.get(str(row)) if (entry := int(hit.docid)) != banned[row]][
-                :count
-            ]
+            entries = [entry for hit in results.get(str(row)) if (entry := int(hit.docid)) != banned[row]][:count]
             found[row, : len(entries)] = entries
         return found

@@ -72,6 +72,4 @@ def mask_examples(
             masked_example.add(targets.masked(match, flags, vocabulary))
             noisy_words.add(flags)
             reference = row if training and len(sources[row]) else -1
-            masked_reference.add(
-                targets.masked(reference, lacking(targets.words.hashes[reference], y_m), vocabulary)
-            )
+            masked_reference.add(targets.masked(reference, lacking(targets.words.hashes[reference], y_m), vocabulary))

@@ -70,12 +70,8 @@ def rerank_candidates(
     for row, found in enumerate(Ragged.open(candidates)):
         if len(found):
             if embed:
-                cosines = np.stack([embed(text) for text in memory.text.take(found)]) @ embed(
-                    queries.text[row]
-                )
+                cosines = np.stack([embed(text) for text in memory.text.take(found)]) @ embed(queries.text[row])
                 found = found[[cosines.argmax()]]
-            scores = [
-                fuzzy_match_score(queries.hashes[row].tolist(), memory.hashes[i].tolist()) for i in found
-            ]
+            scores = [fuzzy_match_score(queries.hashes[row].tolist(), memory.hashes[i].tolist()) for i in found]
             best[row] = found[scores.index(max(scores))], max(scores)
     np.save(matches, best)

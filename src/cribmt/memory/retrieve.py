@@ -8,7 +8,7 @@ import numpy as np
 from cribmt.config.base import Direction
 from cribmt.config.models import Retrieval
 from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks
-from cribmt.memory.entries import duplicates, memory_rows, sentence_keys
+from cribmt.memory.entries import duplicates, memory_rows, searchable, sentence_keys
 from cribmt.text.words import Words
 
 
@@ -62,9 +62,9 @@ def retrieve_candidates(
     """Find each segment's candidates, as rows of the training set. A training segment never gets itself."""
     searcher, queries = _open_searcher(index, settings, threads), Words(words, direction.source).hashes
     memory, everything = np.load(index / "rows.npy"), np.arange(len(queries))
-    asked, banned = everything, np.full(len(queries), -1)
+    asked, banned = np.where(searchable(queries), everything, -1), np.full(len(queries), -1)
     if training:
-        asked = np.where(Words(words, direction.target).hashes.lengths > 0, everything, -1)
+        asked[Words(words, direction.target).hashes.lengths == 0] = -1
         banned = duplicates(sentence_keys(queries, everything), np.load(index / "keys.npy"))
     # The embedded engine already ranks by FMS.
     count = 1 if (settings.engine, settings.rerank) == ("embedded", "fms") else settings.candidates

@@ -53,13 +53,9 @@ class DecoderLayer(nn.Module):
         return self.example_attention or self.source_attention
 
     def read(self, source: Encoding, crib: Encoding | None) -> Context:
-        return Context(
-            self.source_attention.read(source), None if crib is None else self.crib_attention.read(crib)
-        )
+        return Context(self.source_attention.read(source), None if crib is None else self.crib_attention.read(crib))
 
-    def forward(
-        self, x: Tensor, grid: Grid, context: Context, look_back: Callable[[Tensor], Tensor]
-    ) -> Tensor:
+    def forward(self, x: Tensor, grid: Grid, context: Context, look_back: Callable[[Tensor], Tensor]) -> Tensor:
         """`look_back` is this layer's self-attention, over a whole target or from a cache."""
         first, second, third = self.residuals
         x = first(x, look_back)

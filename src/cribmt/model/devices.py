@@ -22,11 +22,9 @@ class Compute:
         if precision != "auto":
             return cls(device, _TYPES[precision])
         if device.type == "cuda":
-            return cls(
-                device, torch.bfloat16 if torch.cuda.get_device_capability()[0] >= 8 else torch.float16
-            )
+            return cls(device, torch.bfloat16 if torch.cuda.get_device_capability()[0] >= 8 else torch.float16)
         return cls(
-            device, torch.bfloat16 if training and torch.cpu._is_avx512_bf16_supported() else torch.float32
+            device, torch.bfloat16 if training and torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
         )
 
     def autocast(self) -> torch.autocast:
@@ -34,7 +32,5 @@ class Compute:
         return torch.autocast(self.device.type, self.dtype if reduced else torch.bfloat16, enabled=reduced)
 
     def __str__(self) -> str:
-        name = (
-            torch.cuda.get_device_name() if self.device.type == "cuda" else f"CPU × {torch.get_num_threads()}"
-        )
+        name = torch.cuda.get_device_name() if self.device.type == "cuda" else f"CPU × {torch.get_num_threads()}"
         return f"{name}, {str(self.dtype).removeprefix('torch.')}"

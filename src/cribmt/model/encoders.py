@@ -1,6 +1,7 @@
 """The standard encoder, and Cao et al.'s example encoder."""
 
 from functools import partial
+from typing import cast
 
 from torch import Tensor, nn
 
@@ -23,7 +24,7 @@ class EncoderLayer(nn.Module):
         first, *middle, last = self.residuals
         x = first(x, lambda h: self.self_attention(h, grid))
         for residual, attention, other in zip(middle, self.attentions, others, strict=True):
-            x = residual(x, partial(attention, grid=grid, keys=attention.read(other)))
+            x = residual(x, partial(attention, grid=grid, keys=cast(CrossAttention, attention).read(other)))
         return last(x, self.feed_forward)
 
 

@@ -31,9 +31,7 @@ class Segments(NamedTuple):
         )
 
     def take(self, rows: Array) -> "Segments":
-        return Segments(
-            self.source.take(rows), *(None if crib is None else crib.take(rows) for crib in self[1:])
-        )
+        return Segments(self.source.take(rows), *(None if crib is None else crib.take(rows) for crib in self[1:]))
 
     @property
     def longest(self) -> Array:

@@ -96,9 +96,7 @@ class SelfAttention(nn.Module):
         """One new token for each row of `x`."""
         queries, keys, values = self.query_key_value(x).chunk(3, dim=1)
         grid = Grid.full(len(x), 1)
-        return self.output(
-            cache.extend(PaddedKeys.of(keys, values, grid, self.heads), parents).attend(queries, grid)
-        )
+        return self.output(cache.extend(PaddedKeys.of(keys, values, grid, self.heads), parents).attend(queries, grid))
 
 
 class CrossAttention(nn.Module):

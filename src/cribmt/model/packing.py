@@ -61,16 +61,12 @@ class _Move(torch.autograd.Function):
     """Moves rows between the two layouts. Each move is the other's gradient, so neither needs a scatter-add."""
 
     @staticmethod
-    def forward(
-        context: torch.autograd.function.FunctionCtx, x: Tensor, there: Tensor, back: Tensor
-    ) -> Tensor:
+    def forward(context: torch.autograd.function.FunctionCtx, x: Tensor, there: Tensor, back: Tensor) -> Tensor:
         context.save_for_backward(back)
         return _gather(x, there)
 
     @staticmethod
-    def backward(
-        context: torch.autograd.function.BackwardCFunction, gradient: Tensor
-    ) -> tuple[Tensor, None, None]:
+    def backward(context: torch.autograd.function.BackwardCFunction, gradient: Tensor) -> tuple[Tensor, None, None]:
         return _gather(gradient, context.saved_tensors[0]), None, None
 
 

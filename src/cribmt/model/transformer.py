@@ -30,9 +30,7 @@ class Blueprint(Settings):
     @classmethod
     def of(cls, recipe: Recipe, vocabulary: int) -> "Blueprint":
         tagged = len(recipe.targets) > 1
-        return cls(
-            architecture=recipe.architecture, fusion=recipe.fusion, vocabulary=vocabulary, tagged=tagged
-        )
+        return cls(architecture=recipe.architecture, fusion=recipe.fusion, vocabulary=vocabulary, tagged=tagged)
 
 
 class Transformer(nn.Module):

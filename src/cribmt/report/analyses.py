@@ -35,9 +35,7 @@ def example_blocks(study: Study) -> Blocks:
         sizes = Counter[str]()
         for (_, _, fms), count in {(row.source, row.target, row.fms): row.segments for row in scores}.items():
             sizes[fms] += count
-        lines = (
-            [fms, sizes[fms], *(row.get(fms) for row in grid.values())] for fms in sorted(sizes, reverse=True)
-        )
+        lines = ([fms, sizes[fms], *(row.get(fms) for row in grid.values())] for fms in sorted(sizes, reverse=True))
         yield Table.of(f"fms_bleu.{name}", caption, ["FMS", "Segments", *grid], lines)
     for name, reuse in grouped(study.rows("reuse", kinds.Reuse), _test_set):
         grid = means(reuse, lambda row: (study.label(row.system, row.mode), row.fms, row.f1))
@@ -63,15 +61,13 @@ def auxiliary_blocks(study: Study) -> Blocks:
     ):
         grid = means(gains, lambda row: (row.auxiliary, f"{row.source}→{row.target}", row.gain))
         columns = columns_of(grid)
-        caption = (
-            f"{gains[0].test_set}: BLEU that {gains[0].system} gains from each auxiliary, over single mode"
-        )
-        values = [[row.get(column, nan) for column in columns] for row in grid.values()]
-        yield Plot(
-            f"auxiliary_gain.{name}",
-            caption,
-            plots.heat(values, list(grid), columns, "Direction", "Auxiliary", signed=True),
-        )
+        caption = f"{gains[0].test_set}: BLEU that {gains[0].system} gains from each auxiliary, over single mode"
+        if len(grid) < 3:
+            yield Table.of_grid(f"auxiliary_gain.{name}", caption, "Auxiliary", grid)
+        else:
+            values = [[row.get(column, nan) for column in columns] for row in grid.values()]
+            svg = plots.heat(values, list(grid), columns, "Direction", "Auxiliary", signed=True)
+            yield Plot(f"auxiliary_gain.{name}", caption, svg)
     if correlations := study.rows("correlations", kinds.Correlation):
         yield Table.of(
             "correlations",
@@ -128,7 +124,8 @@ def attention_blocks(study: Study) -> Blocks:
         values = [[weights[step, *key] for key in keys] for step in steps]
         borders = [i for i, (_, position) in enumerate(keys) if i and not position]
         sentences, first = " | ".join(dict.fromkeys(sentence for sentence, _ in keys)), cells[0]
-        caption = f"{system}: the last layer's attention on {first.test_set}, line {first.segment} ({first.source}→{first.target})"
+        place = f"{first.test_set}, line {first.segment} ({first.source}→{first.target})"
+        caption = f"{system}: the last layer's attention on {place}"
         svg = plots.heat(
             values,
             list(steps.values()),

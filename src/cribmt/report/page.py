@@ -1,6 +1,7 @@
 """The stage that writes the report."""
 
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from cribmt.report.plots import Plot
 from cribmt.report.samples import sample_cards
 from cribmt.report.scores import score_tables
 from cribmt.report.study import Study
+from cribmt.report.tables import Table
 from cribmt.report.verdict import answer, cautions
 
 
@@ -26,7 +28,7 @@ def _inline(plot: Plot) -> Markup:
 def write_report(*, study: Study, page: Path, summary: Path, figures: Path, latex: Path) -> None:
     """Write the page, its plots as SVG, its tables as LaTeX, and the scores as plain text."""
     scores, warnings = list(score_tables(study)), list(cautions(study))
-    sections = {
+    sections: dict[str, Sequence[Plot | Table]] = {
         "Scores": scores,
         "Examples": list(analyses.example_blocks(study)),
         "Auxiliary sentences": list(analyses.auxiliary_blocks(study)),
@@ -43,9 +45,7 @@ def write_report(*, study: Study, page: Path, summary: Path, figures: Path, late
         else:
             (latex / f"{block.name}.tex").write_text(block.latex(), "utf-8")
 
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     html = environment.from_string((files("cribmt.report") / "page.html").read_text("utf-8")).render(
         answer=answer(study),
         cautions=warnings,

@@ -38,13 +38,11 @@ def _svg(sheet: figure.Figure) -> str:
 
 def lines(series: Mapping[str, Mapping[Any, float]], x: str, y: str, order: Sequence[str] = ()) -> str:
     """One line for each series, over numbers or over the labels in `order`."""
-    sheet = figure.Figure((6, 3.2))
+    sheet = figure.Figure((7.5, 3.4))
     axes = sheet.subplots()
     for i, (label, points) in enumerate(series.items()):
         places = sorted((order.index(key) if order else key, value) for key, value in points.items())
-        axes.plot(
-            *zip(*places, strict=True), marker=_MARKERS[(i + i // 10) % 10], markersize=3.5, label=label
-        )
+        axes.plot(*zip(*places, strict=True), marker=_MARKERS[(i + i // 10) % 10], markersize=3.5, label=label)
     if order:
         axes.set_xticks(range(len(order)), order)
     else:
@@ -70,9 +68,7 @@ def heat(
     sheet = figure.Figure((cell * len(columns), cell * len(rows)))
     axes = sheet.add_axes((0, 0, 1, 1))
     limit = max((abs(value) for row in values for value in row if value == value), default=0) or 1
-    axes.pcolormesh(
-        values, cmap="RdBu" if signed else "Blues", vmin=-2 * limit * signed, vmax=limit * (1 + signed)
-    )
+    axes.pcolormesh(values, cmap="RdBu" if signed else "Blues", vmin=-2 * limit * signed, vmax=limit * (1 + signed))
     axes.set_xticks([i + 0.5 for i in range(len(columns))], columns, rotation=0 if signed else 90)
     axes.set_yticks([i + 0.5 for i in range(len(rows))], rows)
     axes.invert_yaxis()

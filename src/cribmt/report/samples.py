@@ -25,20 +25,14 @@ class Line(NamedTuple):
 def differences(text: str, other: str) -> list[tuple[str, bool]]:
     tokens = _TOKEN.findall(text)
     steps = SequenceMatcher(str.isspace, tokens, _TOKEN.findall(other), autojunk=False).get_opcodes()
-    return [
-        ("".join(tokens[start:stop]), step != "equal") for step, start, stop, _, _ in steps if stop > start
-    ]
+    return [("".join(tokens[start:stop]), step != "equal") for step, start, stop, _, _ in steps if stop > start]
 
 
 def _line(row: Sample, texts: dict[str, str]) -> Line:
     label = row.label if row.kind == "translation" else f"{row.kind} ({row.label})" if row.label else row.kind
-    language = (
-        row.label if row.kind == "auxiliary" else row.source if row.kind.endswith("source") else row.target
-    )
+    language = row.label if row.kind == "auxiliary" else row.source if row.kind.endswith("source") else row.target
     text = row.text or ""
-    runs = (
-        differences(text, texts[_COMPARED_WITH[row.kind]]) if row.kind in _COMPARED_WITH else [(text, False)]
-    )
+    runs = differences(text, texts[_COMPARED_WITH[row.kind]]) if row.kind in _COMPARED_WITH else [(text, False)]
     return Line(str(label), str(language), runs)
 
 

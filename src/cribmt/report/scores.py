@@ -43,14 +43,9 @@ def score_tables(study: Study) -> Iterator[Table]:
         cells: dict[str, dict[str, Cell]] = {}
         for row in standings:
             if row.test_set == test_set and row.source:
-                cells.setdefault(study.label(row.system, row.mode), {})[f"{row.source}→{row.target}"] = _bleu(
-                    row
-                )
+                cells.setdefault(study.label(row.system, row.mode), {})[f"{row.source}→{row.target}"] = _bleu(row)
         if len(columns := list(dict.fromkeys(column for found in cells.values() for column in found))) > 1:
             rows = [
-                [Cell(label), *(found.get(column, Cell("–")) for column in columns)]
-                for label, found in cells.items()
+                [Cell(label), *(found.get(column, Cell("–")) for column in columns)] for label, found in cells.items()
             ]
-            yield Table(
-                f"directions.{test_set}", f"{test_set}, BLEU by direction", ["System", *columns], rows
-            )
+            yield Table(f"directions.{test_set}", f"{test_set}, BLEU by direction", ["System", *columns], rows)

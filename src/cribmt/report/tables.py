@@ -11,7 +11,7 @@ Row = TypeVar("Row")
 Grid = dict[str, dict[str, float]]  # row label -> column label -> value
 
 _LATEX = str.maketrans(
-    LATEX_ESCAPE_RULES | {"±": r"$\pm$", "→": r"$\rightarrow$", "×": r"$\times$", "–": "--"}
+    LATEX_ESCAPE_RULES | {"±": r"$\pm$", "→": r"$\rightarrow$", "×": r"$\times$", "–": "--", "ρ": r"$\rho$"}
 )
 _LATEX_MARKS = {"best": r"\textbf{%s}", "tied": r"\underline{%s}"}
 
@@ -50,11 +50,9 @@ class Table:
         return tabulate(rows, header, style, disable_numparse=True, colalign=aligned)
 
     def latex(self) -> str:
-        rows = [
-            [_LATEX_MARKS.get(cell.rank, "%s") % cell.text.translate(_LATEX) for cell in row]
-            for row in self.rows
-        ]
-        return f"% {self.caption}\n{self._tabulated([text.translate(_LATEX) for text in self.header], rows, 'latex_raw')}\n"
+        rows = [[_LATEX_MARKS.get(cell.rank, "%s") % cell.text.translate(_LATEX) for cell in row] for row in self.rows]
+        header = [text.translate(_LATEX) for text in self.header]
+        return f"% {self.caption}\n{self._tabulated(header, rows, 'latex_raw')}\n"
 
     def plain(self) -> str:
         return self._tabulated(self.header, [[cell.text for cell in row] for row in self.rows], "simple")
@@ -63,9 +61,7 @@ class Table:
 def _shown(value: object) -> str:
     if value is None:
         return "–"
-    return (
-        f"{value:.1f}" if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)
-    )
+    return f"{value:.1f}" if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def means(rows: Iterable[Row], entry: Callable[[Row], tuple[str, str, float]]) -> Grid:

@@ -33,9 +33,9 @@ def answer(study: Study) -> str:
         second = max(rows[1:], key=lambda row: row.bleu)
         lead = f"{-second.gain:.1f} above {study.label(second.system, second.mode)}"
         return f"Keep the baseline, {name}: it scores {score}, {lead} ({_sureness(second.p_best)})."
-    lead = f"{best.gain:.1f} above the baseline, {other} ({_sureness(best.p_baseline)})"
+    lead = f"{best.gain:.1f} above {other} ({_sureness(best.p_baseline)})"
     if baseline.rank == "tied":
-        return f"Nothing clearly beats {other}: the best, {name}, scores {score}, {lead}."
+        return f"Nothing clearly beats the baseline: the best, {name}, scores {score}, {lead}."
     ties = [study.label(row.system, row.mode) for row in rows if row.rank == "tied"]
     return f"Use {name}: it scores {score}, {lead}" + (f", and ties with {', '.join(ties)}." if ties else ".")
 
@@ -46,9 +46,7 @@ def _sureness(p: float | None) -> str:
 
 def _undertrained(model: TrainedModel) -> bool:
     losses = [epoch.dev_loss for epoch in model.epochs if epoch.dev_loss is not None]
-    return len(losses) == 1 or (
-        len(losses) > 1 and math.exp(losses[-1] - min(losses[:-1])) < 1 - _STILL_LEARNING
-    )
+    return len(losses) == 1 or (len(losses) > 1 and math.exp(losses[-1] - min(losses[:-1])) < 1 - _STILL_LEARNING)
 
 
 def cautions(study: Study) -> Iterator[str]:
@@ -60,10 +58,9 @@ def cautions(study: Study) -> Iterator[str]:
         {system.name for system in study.config.systems if system.trains == "nothing"},
     )
     for match in (row for row in rows if row.system in untrained):
-        if losers := [
-            study.label(r.system, r.mode) for r in rows if r.bleu < match.bleu and r.system not in untrained
-        ]:
-            yield f"Worse than {match.system}, which only copies from the memory ({match.bleu:.1f} BLEU): {', '.join(losers)}."
+        if losers := [study.label(r.system, r.mode) for r in rows if r.bleu < match.bleu and r.system not in untrained]:
+            copying = f"{match.system}, which only copies from the memory ({match.bleu:.1f} BLEU)"
+            yield f"Worse than {copying}: {', '.join(losers)}."
     for row in study.rows("overlap", Overlap):
         if row.seen:
             yield (

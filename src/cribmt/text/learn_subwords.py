@@ -38,9 +38,7 @@ def learn_from(samples: Mapping[str, Sequence[str]], settings: SubwordSettings, 
     size = settings.size - (len(SYMBOLS) + len(samples) if settings.shared else 0)
     folder.mkdir(parents=True, exist_ok=True)
     for name in dict.fromkeys(files.values()):
-        segments = [
-            escape(text) for language in samples if files[language] == name for text in samples[language]
-        ]
+        segments = [escape(text) for language in samples if files[language] == name for text in samples[language]]
         if not segments:
             raise CribmtError(f"no training text to learn the subwords {name} from")
         model = _train(segments, size, settings.algorithm)
@@ -58,9 +56,7 @@ def _train(segments: Sequence[str], size: int, algorithm: str) -> bytes:
     room = max(1, (size - _RESERVED) * 3 // 4)
     coverage = min(_COVERAGE, sum(count for _, count in counts.most_common(room)) / counts.total())
     if coverage < 0.98:
-        raise CribmtError(
-            f"subwords.size is too small for text with {len(counts):,} different characters. Raise it."
-        )
+        raise CribmtError(f"subwords.size is too small for text with {len(counts):,} different characters. Raise it.")
     model = io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=iter(segments),

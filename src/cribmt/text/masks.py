@@ -12,14 +12,10 @@ def masked_subwords(text: str, words: list[str], masked: Array, ids: Array, subw
     if not masked.any():
         return ids
     data = text.encode()
-    hidden = bytearray(
-        len(data) + 1
-    )  # one ahead of the text: the first subword begins with a space of its own
+    hidden = bytearray(len(data) + 1)  # one ahead of the text: the first subword begins with a space of its own
     for start, stop in word_spans(text, words)[masked].tolist():
         # The space before a word goes with it, even where that is a subword of its own.
         start += start > 0 and data[start - 1] != ord(" ")
         hidden[start : stop + 1] = b"\1" * (stop + 1 - start)
     widths = subwords.widths[ids]
-    return np.where(
-        np.logical_or.reduceat(np.frombuffer(hidden, bool), np.cumsum(widths) - widths), MASK, ids
-    )
+    return np.where(np.logical_or.reduceat(np.frombuffer(hidden, bool), np.cumsum(widths) - widths), MASK, ids)

@@ -3,6 +3,7 @@
 Ids run: the symbols below, one tag per language, then each model's pieces. No text encodes to a symbol or tag.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +17,11 @@ from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks, open_table
 # The first four stand where fairseq has its own. EOS also starts the decoder; REUSE starts the auxiliary task.
 REUSE, PAD, EOS, UNKNOWN, MASK = range(5)
 SYMBOLS = ("<reuse>", "<pad>", "</s>", "<unk>", "<mask>")
-MAX_SUBWORDS = 512  # a longer source is translated sentence by sentence, and a longer example is not read
+MAX_SUBWORDS = 512  # the most that a model reads or is taught in one piece
 
 # SentencePiece writes a space as U+2581, so the character itself travels as a noncharacter of equal length.
 _SPACE, _ESCAPED = "\u2581", "\ufdd0"
+_CONTROL = re.compile(rb"[\x00-\x08\x0b-\x1f]")
 
 
 def escape(text: str) -> str:
@@ -63,7 +65,7 @@ class Subwords:
     def writable(self, language: str) -> Array:
         """Which ids a translation into the language may hold, EOS included."""
         allowed = np.zeros(self.size, bool)
-        allowed[self.ids(language)] = self.widths[self.ids(language)] > 0
+        allowed[self.ids(language)] = self._printable[self.ids(language)]
         allowed[EOS] = True
         return allowed
 
@@ -85,6 +87,10 @@ class Subwords:
                 elif not (model.is_unknown(i) or model.is_control(i)):
                     table[self._starts[name] + i] = piece.replace(_SPACE, " ").encode()
         return table
+
+    @cached_property
+    def _printable(self) -> Array:
+        return np.array([bool(piece) and not _CONTROL.search(piece) for piece in self._bytes])
 
     @cached_property
     def widths(self) -> Array:

@@ -56,9 +56,7 @@ def lowercased_words(text: str, language: str) -> tuple[str, ...]:
 
 def word_hashes(words: Iterable[str]) -> Array:
     """Words as numbers that are equal where the words are, whatever their case."""
-    return np.array([xxhash.xxh3_64_intdigest(word.lower().encode()) for word in words], np.uint64).view(
-        np.int64
-    )
+    return np.array([xxhash.xxh3_64_intdigest(word.lower().encode()) for word in words], np.uint64).view(np.int64)
 
 
 def word_spans(text: str, words: Sequence[str]) -> Array:

@@ -1,5 +1,6 @@
 """Which segments make up each batch, and with which crib."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from cribmt.config.feeds import Feed
 from cribmt.config.models import Recipe
 from cribmt.corpus.store import Array, Ragged
 from cribmt.model.inputs import Segments
+from cribmt.text.subwords import MAX_SUBWORDS
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,14 +52,16 @@ def open_tasks(feeds: Sequence[Feed], recipe: Recipe, *, pseudo: bool) -> list[T
         language, segments = feed.direction.target, Segments.open(feed)
         target = Ragged.open(feed.ids / language)
         rows = np.load(feed.pairs) if feed.pairs else np.flatnonzero(segments.source.lengths * target.lengths)
+        fitting = np.maximum(segments.source.lengths, target.lengths)[rows] <= MAX_SUBWORDS
+        if not fitting.all():
+            logger.warning(f"{feed.ids}: left out {np.sum(~fitting):,} pairs of over {MAX_SUBWORDS} subwords")
+            rows = rows[fitting]
         synthetic = {
             code: crib
             for code in {*recipe.auxiliary, *recipe.pseudo} - {*feed.direction}
             if (crib := Segments.open(feed, code).auxiliary) is not None
         }
-        masked = (
-            Ragged.open(feed.examples / "masked_reference") if feed.examples and recipe.reuse_loss else None
-        )
+        masked = Ragged.open(feed.examples / "masked_reference") if feed.examples and recipe.reuse_loss else None
         auxiliaries = {code: synthetic[code] for code in recipe.auxiliary if code in synthetic}
         tasks.append(Task(language, rows, segments, target, masked, auxiliaries))
         for code in recipe.pseudo if pseudo else ():
@@ -91,7 +97,7 @@ def epoch_batches(tasks: Sequence[Task], recipe: Recipe, epoch: int) -> list[Bat
     """
     random = np.random.default_rng([recipe.seed, epoch])
     counts = temperature_counts([len(task.rows) for task in tasks], recipe.training.temperature)
-    batches, size = [], batch_size(tasks, recipe)
+    batches, size = list[Batch](), batch_size(tasks, recipe)
     for task, count in zip(tasks, counts, strict=True):
         rows = np.resize(random.permutation(task.rows), count)
         batches += _task_batches(task, rows, recipe, size, random)
@@ -110,9 +116,7 @@ def validation_batches(tasks: Sequence[Task], recipe: Recipe) -> list[Batch]:
     return [batch for task in tasks for batch in _task_batches(task, task.rows, recipe, size, random)]
 
 
-def _task_batches(
-    task: Task, rows: Array, recipe: Recipe, size: int, random: np.random.Generator
-) -> Iterator[Batch]:
+def _task_batches(task: Task, rows: Array, recipe: Recipe, size: int, random: np.random.Generator) -> Iterator[Batch]:
     # Each row takes, of the auxiliaries that it has, the one with the highest draw.
     choices, highest = np.zeros(len(rows), np.int16), np.zeros(len(rows))
     for number, crib in enumerate(task.auxiliaries.values(), 1):

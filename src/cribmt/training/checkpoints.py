@@ -52,9 +52,7 @@ class Checkpoints:
         try:
             return torch.load(self.path(name), map_location="cpu", weights_only=True)
         except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
-            raise CribmtError(
-                f"{self.path(name)} is damaged. Delete {self.folder} to train from the start."
-            ) from None
+            raise CribmtError(f"{self.path(name)} is damaged. Delete {self.folder} to train from the start.") from None
 
     def keep_only(self, prefix: str, names: Iterable[str]) -> None:
         kept = set(map(self.path, names))

@@ -129,9 +129,7 @@ class Run:
         return epoch
 
     def _save(self) -> None:
-        self._require_finite(
-            float(torch.stack([weight.detach().sum() for weight in self.trainer.parameters]).sum())
-        )
+        self._require_finite(float(torch.stack([weight.detach().sum() for weight in self.trainer.parameters]).sum()))
         self.store.save("last", {"trainer": self.trainer.state_dict(), "place": self.place.model_dump()})
         self._saved = time.monotonic()
 
@@ -170,11 +168,11 @@ def train_model(
 ) -> None:
     """Train a model, going on from its checkpoint if there is one."""
     compute = Compute.choose(recipe.training.precision, threads, training=True)
-    key = training_key(
-        recipe, dict.fromkeys([subwords, *(path for feed in train + dev for path in feed.files)])
-    )
+    key = training_key(recipe, dict.fromkeys([subwords, *(path for feed in train + dev for path in feed.files)]))
     store = Checkpoints(checkpoints, key)
     tasks = open_tasks(train, recipe, pseudo=True), open_tasks(dev, recipe, pseudo=False)
+    if not tasks[0]:
+        raise CribmtError(f"{checkpoints.name} has no pair that is short enough to train on")
     trainer = Trainer(recipe, Subwords(subwords), compute, total_updates(tasks[0], recipe))
     run = Run(trainer, *tasks, store, checkpoint_minutes)
     size = sum(parameter.numel() for parameter in trainer.parameters)

@@ -1,8 +1,10 @@
 """Label-smoothed cross-entropy, fused with the output layer."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
-from torch.autograd.function import BackwardCFunction, FunctionCtx
+from torch.autograd.function import FunctionCtx
 
 # Logits held at once: few enough to stay in a CPU's cache, or enough to keep a GPU busy.
 _LOGITS = {"cpu": 2**20, "cuda": 2**27}
@@ -51,6 +53,6 @@ class _OutputLoss(torch.autograd.Function):
         return nll + epsilon * (h * (w.index_select(0, y) - mean_w)).sum(), nll
 
     @staticmethod
-    def backward(context: BackwardCFunction, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(context: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         h_gradient, w_gradient = context.saved_tensors
         return h_gradient * scale, w_gradient * scale, None, None, None, None

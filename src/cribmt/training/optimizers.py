@@ -19,9 +19,7 @@ class Muon(torch.optim.Optimizer):
         shapes = defaultdict(list)
         for matrix in matrices:
             shapes[matrix.shape].append(matrix)
-        super().__init__(
-            [{"params": group} for group in shapes.values()], {"lr": 0.0, "weight_decay": weight_decay}
-        )
+        super().__init__([{"params": group} for group in shapes.values()], {"lr": 0.0, "weight_decay": weight_decay})
         self._dtype = torch.bfloat16 if dtype == torch.bfloat16 else torch.float32
 
     @torch.no_grad()

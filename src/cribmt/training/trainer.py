@@ -41,9 +41,7 @@ class Trainer:
         total = torch.zeros((), device=self.compute.device)
         for index, batch in enumerate(batches):
             # Dropout follows from the seed and the batch's place, so a resumed run needs no random state.
-            torch.manual_seed(
-                int(np.random.SeedSequence([self.recipe.seed, number, index]).generate_state(1)[0])
-            )
+            torch.manual_seed(int(np.random.SeedSequence([self.recipe.seed, number, index]).generate_state(1)[0]))
             loss, nll = self._losses(batch)
             self.scaler.scale(loss / tokens).backward()
             total += nll
@@ -52,12 +50,10 @@ class Trainer:
                 parameter.grad = torch.zeros_like(parameter)
         for optimizer in self.optimizers:
             self.scaler.unscale_(optimizer)
-        if self.recipe.training.clip_norm:
-            torch.nn.utils.clip_grad_norm_(self.parameters, self.recipe.training.clip_norm, foreach=True)
-        # Clipping spreads an fp16 overflow over all gradients, so all optimisers skip such an update together.
-        if not self.scaler.is_enabled() or all(
-            parameter.grad.isfinite().all() for parameter in self.parameters
-        ):
+        limit = self.recipe.training.clip_norm or torch.inf
+        norm = torch.nn.utils.clip_grad_norm_(self.parameters, limit, foreach=True)
+        # After an overflow in fp16, both optimisers skip the update. The scaler would ask each on its own.
+        if not self.scaler.is_enabled() or norm.isfinite():
             for optimizer in self.optimizers:
                 for group in optimizer.param_groups:
                     group["lr"] = self.rate(number)
@@ -70,28 +66,20 @@ class Trainer:
     def validate(self, batches: Sequence[Batch]) -> float:
         """The negative log-likelihood per target token."""
         self.model.eval()
-        return float(sum(self._losses(batch)[1] for batch in batches)) / sum(
-            batch.tokens for batch in batches
-        )
+        return float(sum(self._losses(batch)[1] for batch in batches)) / sum(batch.tokens for batch in batches)
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         task, blueprint = batch.task, self.model.blueprint
         tag = self.subwords.tag(task.target_language) if blueprint.tagged else None
         with self.compute.autocast():
-            contexts = self.model.encode(
-                build_inputs(batch.segments, blueprint.fusion, tag, self.compute.device)
-            )
+            contexts = self.model.encode(build_inputs(batch.segments, blueprint.fusion, tag, self.compute.device))
             loss, nll = self._predict(task.target.take(batch.rows), EOS, contexts)
-            if (
-                task.masked_target is not None and self.model.training
-            ):  # Cao et al.'s auxiliary decoder, section 3.4
+            if task.masked_target is not None and self.model.training:  # Cao et al.'s auxiliary decoder, section 3.4
                 loss = loss + self._predict(task.masked_target.take(batch.rows), REUSE, contexts)[0]
         return loss, nll
 
     def _predict(self, target: Ragged, start: int, contexts: Sequence[Context]) -> tuple[Tensor, Tensor]:
-        states = self.model.decode(
-            Tokens.of(framed(target, [start], []), device=self.compute.device), contexts
-        )
+        states = self.model.decode(Tokens.of(framed(target, [start], []), device=self.compute.device), contexts)
         labels = to_device(framed(target, [], [EOS]).values, self.compute.device)
         smoothing = self.recipe.training.label_smoothing
         return output_loss(states, self.model.output_weight, labels, smoothing, self.compute.dtype)

@@ -13,24 +13,16 @@ class Analyses:
     def __init__(self, config: Config, models: Models, runs: Runs) -> None:
         self._models = models
         self._runs = runs.by_trial
-        self._bisource = {
-            system.name for system in config.systems if {"single", "bi-source"} <= {*system.modes}
-        }
+        self._bisource = {system.name for system in config.systems if {"single", "bi-source"} <= {*system.modes}}
         everything, first = list(runs.trials), next(iter(runs.trials.values())).test_set
         with_examples = [name for name in everything if self.matches(name)]
-        with_gains = [
-            name for name in everything if any(run.output.auxiliary for run in self._bisource_runs(name))
-        ]
+        with_gains = [name for name in everything if any(run.output.auxiliary for run in self._bisource_runs(name))]
         trials = {
             "overlap": everything,
             "word_f1": everything,
-            "samples": list({trial.test_set: name for name, trial in reversed(runs.trials.items())}.values())[
-                ::-1
-            ],
+            "samples": list({trial.test_set: name for name, trial in reversed(runs.trials.items())}.values())[::-1],
             "senses": [name for name, trial in runs.trials.items() if config.corpora[trial.test_set].senses],
-            "robustness": [
-                n for n in with_gains if runs.trials[n].test_set == first and config.source_masking.rates
-            ],
+            "robustness": [n for n in with_gains if runs.trials[n].test_set == first and config.source_masking.rates],
             "fms_bleu": with_examples,
             "reuse": with_examples,
             "noise": [name for name in everything if self.masked(name)],
@@ -59,11 +51,7 @@ class Analyses:
         return [run.feed.auxiliary for run in self._runs[trial] if run.feed.auxiliary][:1]
 
     def _bisource_runs(self, trial: str) -> list[Run]:
-        return [
-            run
-            for run in self._runs[trial]
-            if run.output.system in self._bisource and run.output.mode != "pivot"
-        ]
+        return [run for run in self._runs[trial] if run.output.system in self._bisource and run.output.mode != "pivot"]
 
     def masking_probes(self, trial: str) -> list[Probe]:
         return [self._probe(run) for run in self._bisource_runs(trial)]

@@ -18,6 +18,7 @@ class Part(NamedTuple):
     patterns: list[Files]
     languages: list[str]
     files: list[str]
+    sizes: list[int]  # Snakemake goes by dates, and would miss a file that is replaced by an older one
 
 
 class Corpora:
@@ -31,16 +32,14 @@ class Corpora:
                 raise CribmtError(f"corpora.{name}: {error}") from None
 
     def _find(self, name: str, corpus: Corpus) -> Iterator[tuple[str, Part]]:
-        wanted = [
-            code for code in self._config.languages if corpus.languages is None or code in corpus.languages
-        ]
+        wanted = [code for code in self._config.languages if corpus.languages is None or code in corpus.languages]
         if len(wanted) < 2:
             raise CribmtError("`languages` must name at least two of the sources, targets and auxiliaries")
         if corpus.senses and not Path(corpus.senses).is_file():
             raise CribmtError(f"no such file: {corpus.senses}")
         if corpus.download:
             table = layout.DOWNLOAD.format(corpus=name)
-            yield "body", Part([table], wanted, [table])
+            yield "body", Part([table], wanted, [table], [])
         for part, patterns in (
             ("body", corpus.path or corpus.train),
             ("dev", corpus.dev),
@@ -52,7 +51,7 @@ class Corpora:
                 raise CribmtError(self._lacks(patterns[0], wanted, languages))
             if patterns:
                 paths = sorted({str(path) for files in found for path in files.values()})
-                yield part, Part(list(patterns), languages, paths)
+                yield part, Part(list(patterns), languages, paths, [Path(path).stat().st_size for path in paths])
 
     @staticmethod
     def _lacks(pattern: Files, wanted: list[str], found: list[str]) -> str:
@@ -96,23 +95,15 @@ class Corpora:
 
     def held_out(self, set_name: str) -> list[str]:
         """The split-off segments that a set must not hold."""
-        pairs = [
-            (name, part) for name in self._config.corpora for part in ("dev", "test") if set_name == "train"
-        ]
-        return [
-            layout.HELD_OUT.format(corpus=name, part=part)
-            for name, part in pairs
-            if self.is_split(name, part)
-        ]
+        pairs = [(name, part) for name in self._config.corpora for part in ("dev", "test") if set_name == "train"]
+        return [layout.HELD_OUT.format(corpus=name, part=part) for name, part in pairs if self.is_split(name, part)]
 
     def having(self, direction: Direction, *roles: str) -> list[str]:
         """The corpora with one of the roles whose bodies have both languages."""
         return [
             name
             for (name, part), found in self.parts.items()
-            if part == "body"
-            and self._config.corpora[name].role in roles
-            and {*direction} <= {*found.languages}
+            if part == "body" and self._config.corpora[name].role in roles and {*direction} <= {*found.languages}
         ]
 
     def tests(self, name: str, direction: Direction) -> bool:
@@ -123,9 +114,7 @@ class Corpora:
         if not self.having(direction, *roles):
             bodies = [found for (_, part), found in self.parts.items() if part == "body"]
             causes = [
-                self._lacks(b.patterns[0], [*direction], b.languages)
-                for b in bodies
-                if {*direction} - {*b.languages}
+                self._lacks(b.patterns[0], [*direction], b.languages) for b in bodies if {*direction} - {*b.languages}
             ]
             detail = f" ({'; '.join(causes)})" if causes else ""
             raise CribmtError(f"no corpus has {direction} training text for {purpose}{detail}")
@@ -133,14 +122,6 @@ class Corpora:
     @property
     def megabytes(self) -> float:
         """About how much text there is to train on. Compressed files count four times."""
-        paths = [
-            Path(file) for (_, part), found in self.parts.items() if part == "body" for file in found.files
-        ]
-        return (
-            sum(
-                path.stat().st_size * (4 if path.suffix in (".gz", ".xz") else 1)
-                for path in paths
-                if path.exists()
-            )
-            / 1e6
-        )
+        bodies = (found for (_, part), found in self.parts.items() if part == "body")
+        files = (pair for found in bodies for pair in zip(found.files, found.sizes, strict=False))
+        return sum(size * (4 if name.endswith((".gz", ".xz")) else 1) for name, size in files) / 1e6

@@ -22,9 +22,7 @@ def model_name(recipe: Recipe) -> str:
     ends = ["+".join(codes) if len(codes) <= 3 else "many" for codes in (sources, recipe.targets)]
     traits = [f"{crib}-{way}" for crib, way in recipe.fusion if way]
     traits += (
-        ["reuse"] * recipe.reuse_loss
-        + ["pseudo"] * bool(recipe.pseudo)
-        + ["fairseq"] * (recipe.engine == "fairseq")
+        ["reuse"] * recipe.reuse_loss + ["pseudo"] * bool(recipe.pseudo) + ["fairseq"] * (recipe.engine == "fairseq")
     )
     return ".".join(["-".join(ends), *traits, recipe.digest()])
 
@@ -38,9 +36,7 @@ class Models:
         for system in config.systems:
             if system.trains == "nothing":
                 continue
-            groups = (
-                [config.directions] if system.trains == "multilingual" else [(d,) for d in config.directions]
-            )
+            groups = [config.directions] if system.trains == "multilingual" else [(d,) for d in config.directions]
             for seed in config.seeds:
                 for directions in groups:
                     name = self._add(self._recipe(system, seed, directions))
@@ -61,20 +57,14 @@ class Models:
                 architecture=config.architecture(config.pivot),
                 training=config.training_of(config.pivot),
                 engine=config.pivot.engine,
-                pivot_corpora=any(
-                    self._corpora.having(direction, "pivot") for direction in config.pivot_directions
-                ),
+                pivot_corpora=any(self._corpora.having(direction, "pivot") for direction in config.pivot_directions),
             )
         )
 
     def _recipe(self, system: System, seed: int, directions: tuple[Direction, ...]) -> Recipe:
         config = self._config
         usable = sorted({language for direction in directions for language in config.auxiliaries(direction)})
-        pseudo = [
-            code
-            for code in usable
-            if system.pseudo == "all" or (system.pseudo and code not in config.sources)
-        ]
+        pseudo = [code for code in usable if system.pseudo == "all" or (system.pseudo and code not in config.sources)]
         return Recipe(
             directions=tuple(sorted(directions)),
             architecture=system.model_by_target.get(directions[0].target) or config.architecture(system),
@@ -132,9 +122,7 @@ class Models:
             auxiliary=Path(layout.AUXILIARY.format(**names, model=pivot, source=direction.source))
             if synthetic
             else None,
-            examples=Path(layout.EXAMPLES.format(**names, retrieval=retrieval_name(retrieval)))
-            if retrieval
-            else None,
+            examples=Path(layout.EXAMPLES.format(**names, retrieval=retrieval_name(retrieval))) if retrieval else None,
         )
 
     def feeds(self, name: str, set_name: str) -> list[Feed]:
@@ -142,11 +130,7 @@ class Models:
         recipe = self.recipes[name]
         pivot = self.pivot if recipe.auxiliary or (recipe.pseudo and set_name == "train") else None
         use = None if set_name != "train" else "pivot" if recipe.pivot_corpora else "train"
-        return [
-            self.feed(set_name, direction, pivot, recipe.retrieval, use) for direction in recipe.directions
-        ]
+        return [self.feed(set_name, direction, pivot, recipe.retrieval, use) for direction in recipe.directions]
 
     def inputs(self, name: str) -> list[str]:
-        return [
-            str(path) for part in ("train", "dev") for feed in self.feeds(name, part) for path in feed.files
-        ]
+        return [str(path) for part in ("train", "dev") for feed in self.feeds(name, part) for path in feed.files]

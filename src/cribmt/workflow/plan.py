@@ -24,9 +24,7 @@ class Plan:
         self.models = Models(config, self.corpora)
         self.runs = Runs(config, self.corpora, self.models)
         self.folders = seeded_folders(config)
-        self.directions = {
-            str(direction): direction for direction in config.directions + config.pivot_directions
-        }
+        self.directions = {str(direction): direction for direction in config.directions + config.pivot_directions}
         retrievals = filter(None, map(self.models.retrieval, config.systems))
         self.retrievals = {retrieval_name(settings): settings for settings in retrievals}
         self._check()
@@ -46,9 +44,7 @@ class Plan:
         tested = {trial.test_set for trial in self.runs.trials.values()}
         for name, corpus in config.corpora.items():
             if corpus.test and name not in tested:
-                raise CribmtError(
-                    f"corpora.{name}: {corpus.test[0]} does not have both a source and a target language"
-                )
+                raise CribmtError(f"corpora.{name}: {corpus.test[0]} does not have both a source and a target language")
         if not tested:
             raise CribmtError("no corpus has a test set. Give one a `test`, or a `path` to split one off.")
 
@@ -60,10 +56,7 @@ class Plan:
             return {}
         patterns = {"models": given.subwords, "dictionaries": given.dictionary}
         sides = self.config.pivot_directions[0]
-        files = {
-            key: [pattern.replace(LANGUAGE_FIELD, side) for side in sides]
-            for key, pattern in patterns.items()
-        }
+        files = {key: [pattern.replace(LANGUAGE_FIELD, side) for side in sides] for key, pattern in patterns.items()}
         return {"checkpoint": [given.path], **files}
 
     def selections(self, use: str, direction: str) -> dict[str, Selection]:
@@ -84,9 +77,7 @@ class Plan:
 
     def auxiliary_languages(self, source: str) -> list[str]:
         directions = [direction for direction in self.config.directions if direction.source == source]
-        return sorted(
-            {language for direction in directions for language in self.config.auxiliaries(direction)}
-        )
+        return sorted({language for direction in directions for language in self.config.auxiliaries(direction)})
 
     def synthesized_pairs(self, set_name: str, source: str) -> list[str]:
         """Of the training set, only sources that some direction trains on are translated."""
@@ -96,8 +87,7 @@ class Plan:
     def shards(self, set_name: str, model: str, source: str) -> list[str]:
         count = self.config.pivot.shards if set_name == "train" else 1
         return [
-            layout.SHARD.format(set=set_name, model=model, source=source, shard=i, shards=count)
-            for i in range(count)
+            layout.SHARD.format(set=set_name, model=model, source=source, shard=i, shards=count) for i in range(count)
         ]
 
     def vectors(self, retrieval: str, direction: Direction) -> list[str]:

@@ -31,11 +31,7 @@ class Run(NamedTuple):
     @property
     def matches(self) -> str | None:
         names = {"set": self.set_name, "direction": self.feed.direction}
-        return (
-            layout.MATCHES.format(**names, retrieval=retrieval_name(self.retrieval))
-            if self.retrieval
-            else None
-        )
+        return layout.MATCHES.format(**names, retrieval=retrieval_name(self.retrieval)) if self.retrieval else None
 
 
 def seeded_folders(config: Config) -> dict[str, tuple[System, int]]:
@@ -73,9 +69,7 @@ class Runs:
         self.trials: dict[str, Trial] = {}
         for test_set in config.corpora:
             for direction in config.directions:
-                if corpora.tests(test_set, direction) and (
-                    runs := list(_runs(config, models, test_set, direction))
-                ):
+                if corpora.tests(test_set, direction) and (runs := list(_runs(config, models, test_set, direction))):
                     self.by_trial[f"{test_set}.{direction}"] = runs
                     for run in runs:
                         self.by_folder.setdefault(str(run.output.path.parent), []).append(run)

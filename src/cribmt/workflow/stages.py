@@ -36,9 +36,7 @@ def cleaned(plan: Plan) -> list[dict[str, str]]:
     """The wildcards of each set of training pairs."""
     found = [("train", direction) for direction in plan.config.directions]
     for recipe in plan.models.recipes.values():
-        found += [
-            ("pivot" if recipe.pivot_corpora else "train", direction) for direction in recipe.directions
-        ]
+        found += [("pivot" if recipe.pivot_corpora else "train", direction) for direction in recipe.directions]
     return [{"use": use, "direction": str(direction)} for use, direction in dict.fromkeys(found)]
 
 
@@ -55,8 +53,7 @@ def _preprocess(plan: Plan) -> Iterator[str]:
 def _model(plan: Plan, name: str) -> Iterator[str]:
     if name in plan.models.trained_by("fairseq"):
         yield from (
-            path.format(model=name)
-            for path in (layout.FAIRSEQ_TEXT, layout.FAIRSEQ_DATA, layout.FAIRSEQ_TRAINED)
+            path.format(model=name) for path in (layout.FAIRSEQ_TEXT, layout.FAIRSEQ_DATA, layout.FAIRSEQ_TRAINED)
         )
     yield layout.MODEL.format(model=name)
 
@@ -81,9 +78,7 @@ def _lookups(plan: Plan, *, masked: bool) -> Iterator[tuple[str, str, Direction]
     for recipe in plan.models.recipes.values():
         if recipe.retrieval:
             yield from (
-                (part, retrieval_name(recipe.retrieval), d)
-                for part in ("train", "dev")
-                for d in recipe.directions
+                (part, retrieval_name(recipe.retrieval), d) for part in ("train", "dev") for d in recipe.directions
             )
     for run in plan.runs:
         if run.retrieval and (run.model or not masked):
@@ -115,9 +110,7 @@ def _evaluate(plan: Plan) -> Iterator[str]:
     yield layout.SCORES
     for table in plan.analyses.trials:
         yield from plan.analyses.parts(table)
-    yield from (
-        layout.MASKED_TRANSLATIONS.format(trial=trial) for trial in plan.analyses.trials.get("robustness", ())
-    )
+    yield from (layout.MASKED_TRANSLATIONS.format(trial=trial) for trial in plan.analyses.trials.get("robustness", ()))
     yield from (layout.TABLE.format(table=table) for table in plan.analyses.tables)
 
 
@@ -136,15 +129,11 @@ def study(plan: Plan) -> Study:
     jobs: dict[str, Job] = {}
     for stage, files in list(stage_files(plan).items())[:-1]:
         for file in files:
-            jobs.setdefault(
-                file, Job(stage=stage, log=Path(layout.log(file)), benchmark=Path(layout.benchmark(file)))
-            )
+            jobs.setdefault(file, Job(stage=stage, log=Path(layout.log(file)), benchmark=Path(layout.benchmark(file))))
     return Study(
         config=plan.config,
         models=tuple(models),
-        tables={
-            table: Path(layout.TABLE.format(table=table)) for table in ["cleaning", *plan.analyses.tables]
-        },
+        tables={table: Path(layout.TABLE.format(table=table)) for table in ["cleaning", *plan.analyses.tables]},
         scores=Path(layout.SCORES),
         data=tuple(dict.fromkeys(Path(file) for part in plan.corpora.parts.values() for file in part.files)),
         jobs=tuple(jobs.values()),

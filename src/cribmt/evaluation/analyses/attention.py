@@ -44,7 +44,7 @@ def attention_weights(model: Transformer, inputs: Inputs, prefix: Tokens) -> tup
         return (torch.einsum("thd,khd->htk", q, k) / k.shape[-1] ** 0.5).softmax(2).mean(0)
 
     crib = inputs.masked_example or inputs.example or inputs.auxiliary
-    return weights(0, inputs.source), crib and weights(1, crib)
+    return weights(0, inputs.source), None if crib is None else weights(1, crib)
 
 
 def _legible_row(segments: Segments) -> int:
@@ -52,9 +52,7 @@ def _legible_row(segments: Segments) -> int:
     crib = segments.example or segments.auxiliary or segments.source
     costs = np.abs(segments.longest - _LEGIBLE) + 1000 * (crib.lengths * segments.source.lengths == 0)
     if segments.masked_example:
-        costs = costs + [
-            10 * (not 0 < (ids == MASK).sum() <= len(ids) / 3) for ids in segments.masked_example
-        ]
+        costs = costs + [10 * (not 0 < (ids == MASK).sum() <= len(ids) / 3) for ids in segments.masked_example]
     return int(costs.argmin())
 
 
@@ -76,9 +74,7 @@ def _map(probe: Probe) -> Iterator[Attention]:
         ("auxiliary", ids[first:], over_source[:, first:]),
     ]
     if (crib := inputs.masked_example or inputs.example or inputs.auxiliary) and over_crib is not None:
-        parts.append(
-            ("example" if inputs.example else "auxiliary", crib.ids[: crib.count].tolist(), over_crib)
-        )
+        parts.append(("example" if inputs.example else "auxiliary", crib.ids[: crib.count].tolist(), over_crib))
     pieces = engine.subwords.pieces
     for sentence, keys, weights in parts:
         for step, written in enumerate([*output.values, EOS]):

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
+from importlib.metadata import distribution
 from pathlib import Path
 from statistics import fmean
 
@@ -55,11 +55,12 @@ def auxiliary_gains(*, scores: Path, table: Path) -> None:
 
 def uriel_distances(directions: Sequence[Direction]) -> dict[str, dict[Direction, float]]:
     """The angle between two languages' vectors, for the directions whose languages URIEL has."""
-    folder = files("lang2vec") / "data"  # its own loader needs pkg_resources, which setuptools has dropped
+    # Importing it needs pkg_resources, which setuptools has dropped.
+    folder = Path(str(distribution("lang2vec").locate_file("lang2vec/data")))
     long_codes = json.loads((folder / "letter_codes.json").read_text())
     distances = {}
     for feature, (name, prefix) in _URIEL.items():
-        with (folder / name).open("rb") as file, np.load(file) as stored:
+        with np.load(folder / name) as stored:
             known = dict(
                 zip(
                     stored["langs"],
@@ -74,9 +75,7 @@ def uriel_distances(directions: Sequence[Direction]) -> dict[str, dict[Direction
             if vector is not None and vector.max() > 0:
                 vectors[language] = vector.astype(float) / np.linalg.norm(vector.astype(float))
         distances[feature] = {
-            direction: round(
-                float(np.arccos(min(1, vectors[direction.source] @ vectors[direction.target]))), 6
-            )
+            direction: round(float(np.arccos(min(1, vectors[direction.source] @ vectors[direction.target]))), 6)
             for direction in directions
             if {*direction} <= vectors.keys()
         }
@@ -95,9 +94,7 @@ def correlate_gains(*, gains: Path, cleaning: list[Path], table: Path) -> None:
     records = []
     for (system, test_set), found in groups.items():
         for feature, values in features.items():
-            pairs = [
-                (values[direction], fmean(found[direction])) for direction in found if direction in values
-            ]
+            pairs = [(values[direction], fmean(found[direction])) for direction in found if direction in values]
             if len(pairs) >= MIN_DIRECTIONS:
                 x, y = zip(*pairs, strict=True)
                 rho, p = spearmanr(x, y) if len({*x}) > 1 and len({*y}) > 1 else (None, None)

@@ -42,9 +42,7 @@ def bleu_by_fms(*, trial: Trial, matches: Path, settings: Scoring, table: Path) 
     """Score the segments of each bin."""
     records = []
     for name, rows in fms_bins(np.load(matches)["score"], trial.rows()):
-        scores = Scorer(trial.references(rows), trial.direction.target, settings).bleu(
-            trial.translations(rows)
-        )
+        scores = Scorer(trial.references(rows), trial.direction.target, settings).bleu(trial.translations(rows))
         records += [
             FmsBleu(**key, fms=name, segments=len(rows), bleu=bleu)
             for key, bleu in zip(trial.keys, scores, strict=True)
@@ -75,9 +73,7 @@ def reuse_f1(*, trial: Trial, matches: Path, training_words: Path, table: Path) 
     content, memory = _Content(trial.direction.target), Words(training_words, trial.direction.target).text
     for name, rows in fms_bins(found["score"], trial.rows()):
         examples = [set(text.lower().split()) for text in memory.take(found["row"][rows])]
-        r = [
-            example & content.of(text) for example, text in zip(examples, trial.references(rows), strict=True)
-        ]
+        r = [example & content.of(text) for example, text in zip(examples, trial.references(rows), strict=True)]
         if not any(r):
             continue
         for key, lines in zip(trial.keys, trial.translations(rows), strict=True):

@@ -29,14 +29,9 @@ class _Masked(Result):
 def masked_sources(text: Path, words: Path, language: str, rate: float, subwords: Subwords) -> Ragged:
     """Every system gets the same words masked, and a higher rate masks those of a lower one too."""
     texts, random = list(Texts(text / language)), np.random.default_rng(0)
-    rows = zip(
-        texts, map(str.split, Words(words, language).text), subwords.encode(texts, language), strict=True
-    )
+    rows = zip(texts, map(str.split, Words(words, language).text), subwords.encode(texts, language), strict=True)
     return Ragged.of(
-        [
-            masked_subwords(line, found, random.random(len(found)) < rate, ids, subwords)
-            for line, found, ids in rows
-        ]
+        [masked_subwords(line, found, random.random(len(found)) < rate, ids, subwords) for line, found, ids in rows]
     )
 
 
@@ -58,9 +53,7 @@ def translate_masked(
                 if origin == "masked" and probe.pivot and probe.auxiliary:
                     pivot = load(probe.pivot.weights, probe.pivot.subwords, probe.pivot.decoding)
                     noisy = Segments(masked_sources(text, words, direction.source, rate, pivot.subwords))
-                    sentences = pivot.translate(
-                        noisy.take(rows), Direction(direction.source, probe.auxiliary)
-                    )
+                    sentences = pivot.translate(noisy.take(rows), Direction(direction.source, probe.auxiliary))
                     segments = segments._replace(auxiliary=engine.subwords.encode(sentences, probe.auxiliary))
                 write_column(translations / str(len(made)), engine.translate(segments.take(rows), direction))
                 made.append(_Masked(**probe.key, masked=rate, auxiliary_from=origin))
@@ -73,9 +66,7 @@ def score_masked(*, trial: Trial, translations: Path, settings: Scoring, table: 
 
     rows, made = trial.rows(), read_records([translations / "index.tsv"], _Masked)
     scorer = Scorer(trial.references(rows), trial.direction.target, settings)
-    clean = dict(
-        zip((Result(**key) for key in trial.keys), scorer.bleu(trial.translations(rows)), strict=True)
-    )
+    clean = dict(zip((Result(**key) for key in trial.keys), scorer.bleu(trial.translations(rows)), strict=True))
     scores = scorer.bleu([Texts(translations / str(i)).take(rows) for i in range(len(made))])
     records = [
         Robustness(

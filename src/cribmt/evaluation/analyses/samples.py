@@ -29,9 +29,7 @@ def sample_segments(
     language = next((output.auxiliary for output in trial.outputs if output.auxiliary), None)
     seeds = {output.system: output.seed for output in reversed(trial.outputs)}
     translations, records = trial.translations(rows), []
-    for i, (row, source, reference) in enumerate(
-        zip(rows, trial.sources(rows), trial.references(rows), strict=True)
-    ):
+    for i, (row, source, reference) in enumerate(zip(rows, trial.sources(rows), trial.references(rows), strict=True)):
         lines: list[tuple[Any, str | None, str]] = [("source", None, source)]
         if auxiliary and language:
             lines.append(("auxiliary", language, Texts(auxiliary / language)[row]))
@@ -49,7 +47,6 @@ def sample_segments(
                     )
                 )
         records += [
-            Sample(**trial.key, segment=row + 1, kind=kind, label=label, text=text)
-            for kind, label, text in lines
+            Sample(**trial.key, segment=row + 1, kind=kind, label=label, text=text) for kind, label, text in lines
         ]
     write_records(table, Sample, records)

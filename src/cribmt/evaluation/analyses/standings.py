@@ -30,15 +30,11 @@ def p_value(a: Array, b: Array) -> float:
 
 def _column(trial: Trial, settings: Scoring) -> Column:
     rows = trial.rows()
-    scores = Scorer(trial.references(rows), trial.direction.target, settings).resampled_bleu(
-        trial.translations(rows)
-    )
+    scores = Scorer(trial.references(rows), trial.direction.target, settings).resampled_bleu(trial.translations(rows))
     groups: dict[tuple[str, Mode], dict[int, list[Array]]] = defaultdict(lambda: defaultdict(list))
     for output, resampled in zip(trial.outputs, scores, strict=True):
         groups[output.system, output.mode][output.seed].append(resampled)
-    return {
-        key: np.array([np.mean(found, axis=0) for found in seeds.values()]) for key, seeds in groups.items()
-    }
+    return {key: np.array([np.mean(found, axis=0) for found in seeds.values()]) for key, seeds in groups.items()}
 
 
 def _standings(column: Column, test_set: str, source: str | None, target: str | None) -> Iterator[Standing]:
@@ -69,14 +65,10 @@ def rank_systems(*, trials: list[Trial], settings: Scoring, table: Path) -> None
     """Rank the systems in each direction of each test set, and on its average."""
     standings: list[Standing] = []
     for test_set in dict.fromkeys(trial.test_set for trial in trials):
-        columns = {
-            trial.direction: _column(trial, settings) for trial in trials if trial.test_set == test_set
-        }
+        columns = {trial.direction: _column(trial, settings) for trial in trials if trial.test_set == test_set}
         for direction, column in columns.items():
             standings += _standings(column, test_set, *direction)
-        common = [
-            key for key in next(iter(columns.values())) if all(key in column for column in columns.values())
-        ]
+        common = [key for key in next(iter(columns.values())) if all(key in column for column in columns.values())]
         if len(columns) > 1 and common:
             average = {key: np.mean([column[key] for column in columns.values()], axis=0) for key in common}
             standings += _standings(average, test_set, None, None)

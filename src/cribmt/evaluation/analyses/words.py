@@ -26,9 +26,7 @@ def word_f1(*, trial: Trial, training_words: Path, pairs: Path, table: Path) -> 
 
     def binned(segments: Sequence[Counter[str]]) -> Counter[str]:
         return Counter(
-            FREQUENCY_BINS[bisect(FREQUENCY_EDGES, frequency[word])]
-            for words in segments
-            for word in words.elements()
+            FREQUENCY_BINS[bisect(FREQUENCY_EDGES, frequency[word])] for words in segments for word in words.elements()
         )
 
     references = [Counter(lowercased_words(text, language)) for text in trial.references(rows)]
@@ -55,9 +53,7 @@ def word_senses(*, trial: Trial, key: Path, table: Path) -> None:
         raise CribmtError(f"{key} has {len(senses):,} lines, but test set {trial.test_set} has {count:,}")
     for number, cells in enumerate(senses, 1):
         if len(cells) != 5:
-            raise CribmtError(
-                f"{key}, line {number}: a MuCoW key has five tab-separated cells, not {len(cells)}"
-            )
+            raise CribmtError(f"{key}, line {number}: a MuCoW key has five tab-separated cells, not {len(cells)}")
     rows, records = trial.rows(), []
     for names, lines in zip(trial.keys, trial.translations(rows), strict=True):
         verdicts = Counter[str]()

@@ -114,9 +114,7 @@ def _scratch(queries: Array, keys: Array, width: int) -> tuple[Array, Array, Arr
 
 
 @njit(cache=True, nogil=True)
-def forward(
-    q: Array, k: Array, v: Array, queries: Array, keys: Array, width: int, causal: bool, out: Array
-) -> None:
+def forward(q: Array, k: Array, v: Array, queries: Array, keys: Array, width: int, causal: bool, out: Array) -> None:
     """`queries` and `keys` give each segment's first token and its length; `width` is a head's."""
     heads, weights, turned = _scratch(queries, keys, width)
     q_h, k_h, v_h, result, p = heads[0], heads[1], heads[2], heads[3], weights[0]

@@ -13,9 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
-_FLOATS, _WORDS, _HALVES = (
-    ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32), ir.IntType(16))
-)
+_FLOATS, _WORDS, _HALVES = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32), ir.IntType(16)))
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -74,18 +72,14 @@ def broadcast(_: Any, array: Any, row: Any, column: Any) -> Any:
     """array[row, column] in every lane"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _repeated(
-            builder, builder.load(_address(context, builder, signature, arguments, ir.FloatType()))
-        )
+        return _repeated(builder, builder.load(_address(context, builder, signature, arguments, ir.FloatType())))
 
     return _lanes(array, types.intp, types.intp), build
 
 
 @intrinsic
 def full(_: Any, value: Any) -> Any:
-    return _lanes(types.float32), lambda context, builder, signature, arguments: _repeated(
-        builder, arguments[0]
-    )
+    return _lanes(types.float32), lambda context, builder, signature, arguments: _repeated(builder, arguments[0])
 
 
 @intrinsic

@@ -21,9 +21,7 @@ def _array(x: Tensor) -> Array:
     return (x.detach().view(torch.int16) if x.dtype == torch.bfloat16 else x.detach()).numpy()
 
 
-def _run(
-    kernel: Callable[..., None], inputs: tuple[Tensor, ...], shape: tuple[Any, ...], *more: Tensor
-) -> None:
+def _run(kernel: Callable[..., None], inputs: tuple[Tensor, ...], shape: tuple[Any, ...], *more: Tensor) -> None:
     queries, keys, width, causal = shape
     arrays, others = [*map(_array, inputs)], [*map(_array, more)]
     threads = max(1, min(torch.get_num_threads(), len(queries), inputs[0].numel() // _TOKENS_PER_THREAD))

@@ -50,8 +50,6 @@ class Cache:
         """Each row goes on from the earlier row that `parents` names."""
         if self.past is not None:
             past = self.past.select(parents)
-            step = PaddedKeys(
-                torch.cat([past.keys, step.keys], 2), torch.cat([past.values, step.values], 2), None
-            )
+            step = PaddedKeys(torch.cat([past.keys, step.keys], 2), torch.cat([past.values, step.values], 2), None)
         self.past = step
         return step

@@ -1,0 +1,225 @@
+"""Every system through the whole workflow, and what a change to a finished run rebuilds."""
+
+import csv
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from cribmt.config.base import Direction
+from cribmt.config.systems import CATALOGUE
+from cribmt.corpus.split import split_keys
+from cribmt.corpus.store import Ragged, open_table
+from cribmt.decoding.engine import Engine
+from cribmt.decoding.package import Package
+
+from toy import planned, snakemake, toy_rows, write_config, write_tsv
+
+pytestmark = pytest.mark.xdist_group("workflow")
+
+SETTINGS = {
+    "corpora": {"toy": {"path": "toy corpus.tsv"}, "extra": {"train": "extra.tsv", "role": "pivot"}},
+    "systems": list(CATALOGUE),
+    "training": {"epochs": 4, "batch_tokens": 150},
+}
+STAGE_RULES = {
+    "preprocess": "subwords",
+    "pivot": "train_model",
+    "synthesize": "synthesize_shard",
+    "retrieve": "candidates",
+    "mask": "mask_examples",
+    "train": "train_model",
+    "translate": "translate_test_set",
+    "evaluate": "score",
+    "report": "write_report",
+}
+
+
+def write_corpora(folder):
+    rows = toy_rows(900)
+    twins = [row | {"en": f"{row['en'].upper()} 12"} for row in rows[:300]]
+    write_tsv(folder / "toy corpus.tsv", rows + twins + rows[:50])
+    write_tsv(folder / "extra.tsv", rows[::2], ("en", "fr"))
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a run")
+    write_corpora(folder)
+    write_config(folder, **SETTINGS)
+    snakemake(folder)
+    return folder
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def table(path):
+    with path.open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def test_every_system_is_trained_and_scored(finished):
+    rows = table(finished / "results/scores.tsv")
+    assert (
+        " ".join(rows[0])
+        == "system seed mode auxiliary test_set source target metric score ci_low ci_high baseline p_value signature"
+    )
+    assert {row["system"] for row in rows} == set(CATALOGUE)
+    assert all((row["system"] == "bilingual") == (row["p_value"] == "") for row in rows)
+    chrf = {(row["system"], row["mode"]): float(row["score"]) for row in rows if row["metric"] == "chrf"}
+    assert chrf.keys() >= {("bisource", "single"), ("bisource", "bi-source"), ("pivot", "pivot")}
+    assert min(chrf.values()) > 25
+    assert chrf["bilingual", "single"] > 80
+    for path in finished.glob("results/translations/*/*/*.txt"):
+        assert len(path.read_text().splitlines()) == 40
+
+
+def test_no_held_out_segment_reaches_training_the_pivot_or_a_memory(finished):
+    held = [open_table(finished / "work/sets" / name / "text") for name in ("dev", "test.toy")]
+    training = open_table(finished / "work/sets/train/text")  # every model and index reads rows of this table
+    memory = [
+        json.loads(line) for line in (finished / "results/models/egnmt/en-de.memory.jsonl").read_text().splitlines()
+    ]
+    assert len(training["en"]) > 1400
+    assert len(memory) > 900
+    for language in ("en", "de", "fr"):
+        keys = set(split_keys(text for part in held for text in part[language]))
+        assert len(keys) == 70
+        assert not keys & set(split_keys(training[language]))
+        assert not keys & set(split_keys(entry.get(language, "") for entry in memory))
+
+
+def test_no_segment_retrieves_itself(finished):
+    (candidates,) = finished.glob("work/sets/train/retrieval/*/en-de.candidates")
+    sources = list(open_table(finished / "work/sets/train/text")["en"])
+    pairs = [(sources[row], sources[match]) for row, found in enumerate(Ragged.open(candidates)) for match in found]
+    assert len(pairs) > 900
+    assert all(source != example for source, example in pairs)
+
+
+def test_a_second_run_does_nothing(copy):
+    assert planned(copy) == {}
+
+
+def test_a_new_beam_retrains_nothing(copy):
+    write_config(copy, **SETTINGS, decoding={"beam": 5})
+    jobs = planned(copy)
+    assert jobs["translate_test_set"] == len(CATALOGUE) - 1
+    assert not jobs.keys() & {"train_model", "synthesize_shard", "subwords", "candidates", "mask_examples"}
+
+
+def test_a_new_system_rebuilds_nothing_else(copy):
+    systems = [{"name": "longer", "like": "egnmt", "training": {"epochs": 9}}, *CATALOGUE]
+    write_config(copy, **SETTINGS | {"systems": systems})
+    assert planned(copy, "train", "translate") == {
+        "train_model": 1,
+        "package": 1,
+        "translate_test_set": 1,
+        "train": 1,
+        "translate": 1,
+    }
+
+
+def test_a_new_test_set_retrains_nothing(copy):
+    write_config(copy, **SETTINGS | {"corpora": SETTINGS["corpora"] | {"more": {"test": "toy corpus.tsv"}}})
+    jobs = planned(copy)
+    assert jobs["score"] == jobs["merge"] == 1
+    assert not jobs.keys() & {"train_model", "subwords", "index", "align", "package"}
+
+
+def test_an_edited_corpus_rebuilds_what_depends_on_it(copy):
+    os.utime(write_tsv(copy / "extra.tsv", toy_rows(100, seed=1), ("en", "fr")), (0, 0))  # even with an old date
+    jobs = planned(copy)
+    assert jobs["read"] == 1
+    assert jobs["train_model"] == len(list(copy.glob("work/models/*")))
+    assert "hold_out" not in jobs
+
+
+@pytest.mark.parametrize("stage", STAGE_RULES)
+def test_forcerun_redoes_a_stage_and_nothing_before_it(copy, stage):
+    jobs, rules = planned(copy, stage, "--forcerun", stage), list(STAGE_RULES.values())
+    assert STAGE_RULES[stage] in jobs
+    assert jobs.keys() & set(rules) == {STAGE_RULES[stage]}
+
+
+def test_stage_by_stage_the_same_seed_gives_the_same_scores(finished, tmp_path):
+    write_corpora(tmp_path)
+    write_config(tmp_path, **SETTINGS | {"systems": ["bilingual", "bisource", "egnmt"]})
+    firsts = [
+        "work/subwords",
+        "work/models/*",
+        "work/sets/*/auxiliary",
+        "work/memory",
+        "work/memory/*/aligner.npz",
+    ]
+    firsts += ["results/models", "results/translations", "results/scores.tsv"]
+    for stage, pattern in zip(STAGE_RULES, firsts, strict=False):
+        assert not list(tmp_path.glob(pattern))
+        snakemake(tmp_path, stage)
+        assert list(tmp_path.glob(pattern))
+    again = table(tmp_path / "results/scores.tsv")
+    assert again == [
+        row for row in table(finished / "results/scores.tsv") if row["system"] in ("bilingual", "bisource", "egnmt")
+    ]
+    for path in tmp_path.glob("work/models/*/model.safetensors"):
+        assert path.read_bytes() == (finished / path.relative_to(tmp_path)).read_bytes()
+
+
+def test_a_log_shows_how_to_rerun_its_job(copy):
+    pairs = copy / "work/pairs/train.en-de.npy"
+    before = pairs.read_bytes()
+    pairs.unlink()
+    command = shlex.split((copy / "logs/pairs/train.en-de.npy.log").read_text().splitlines()[0])
+    subprocess.run([sys.executable, "-m", *command], cwd=copy, check=True)
+    assert pairs.read_bytes() == before
+
+
+def test_a_systems_folder_works_where_it_is_moved(finished, tmp_path):
+    for name in CATALOGUE:
+        folder = shutil.copytree(finished / "results/models" / name, tmp_path / name)
+        package = Package.model_validate_json((folder / "settings.json").read_text())
+        assert all((folder / path).exists() and not path.is_absolute() for path in package.files)
+    folder = tmp_path / "bilingual"
+    engine = Engine(folder / "en-de.safetensors", folder / "subwords", package.decoding, 1)
+    sources = (finished / "results/test_sets/toy/en.txt").read_text().splitlines()
+    expected = (finished / "results/translations/bilingual/toy.en-de/single.txt").read_text().splitlines()
+    assert engine.translate_texts(sources, Direction("en", "de")) == expected
+
+
+def test_the_report_is_one_page_with_every_analysis(finished):
+    page = (finished / "results/report.html").read_text()
+    figures = {path.stem for path in finished.glob("results/figures/*.svg")}
+    assert figures >= {
+        "training",
+        "fms_bleu.toy",
+        "reuse.toy",
+        "word_f1.toy",
+        "attention.egnmt",
+        "attention.bisource",
+    }
+    assert page.count("<svg") == len(figures)
+    assert " src=" not in page
+    assert "\\textbf" in (finished / "results/latex/scores.toy.tex").read_text()
+    assert str(finished / "results/report.html") in (finished / "results/summary.txt").read_text()
+    assert all(f">{stage}</td>" in page for stage in list(STAGE_RULES)[:-1])
+
+
+def test_attention_sums_to_one_at_each_step(finished):
+    totals = {}
+    for row in table(finished / "results/tables/attention.tsv"):
+        key = (row["system"], row["step"], row["system"] == "bisource" or row["sentence"])
+        totals[key] = totals.get(key, 0) + float(row["weight"])
+    assert len({system for system, _, _ in totals}) == 7
+    assert list(totals.values()) == pytest.approx([1] * len(totals), abs=1e-4)
+
+
+def test_snakemakes_own_report_is_made(copy):
+    snakemake(copy, "--report", copy / "snakemake.html")
+    assert "fms_bleu.toy.svg" in (copy / "snakemake.html").read_text()
