@@ -4,7 +4,7 @@ BIN := .venv/bin
 
 .PHONY: demo test install lint
 
-demo: install
+demo: .venv/product
 	$(BIN)/snakemake --cores $(CORES) --rerun-incomplete --quiet rules host
 	@echo && cat results/summary.txt
 
@@ -19,11 +19,15 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 
-install: .venv/installed
+install: .venv/tools
+
+.venv/tools: .venv/product
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	@touch $@
 
 # The package accepts any recent torch. This is the one that it is tested with.
-.venv/installed: pyproject.toml
+.venv/product: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cribmt needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[dev]"
+	$(BIN)/pip install --quiet torch==2.13.0 --editable .
 	@touch $@

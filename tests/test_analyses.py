@@ -145,6 +145,7 @@ def study(folder, losses=(2.0, 2.0), **systems):
         scores=folder,
         tables={"standings": folder / "table.tsv"},
         data=[],
+        snakemake="9",
         jobs=[],
     )
 

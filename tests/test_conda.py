@@ -125,7 +125,8 @@ def test_a_users_own_checkpoint_serves_as_the_pivot(finished, tmp_path):
             (" ".join(subwords.pieces[i] for i in ids) for ids in subwords.encode(text[code].take(rows), code)),
         )
     data, checkpoint = tmp_path / "data", tmp_path / "checkpoint_last.pt"
-    fairseq("fairseq-preprocess", "-s", "en", "-t", "fr", "--trainpref", tmp_path / "train", "--destdir", data)
+    prefixes = [f"--{part}pref={tmp_path / 'train'}" for part in ("train", "valid")]
+    fairseq("fairseq-preprocess", "-s", "en", "-t", "fr", *prefixes, "--destdir", data)
     shape = {"layers": 1, "embed-dim": 32, "ffn-embed-dim": 48, "attention-heads": 2}
     options = [f"--{side}-{name}={value}" for side in ("encoder", "decoder") for name, value in shape.items()]
     options += ["--arch=transformer", "--optimizer=adam", "--lr=0.01", "--max-tokens=500", "--max-update=30"]

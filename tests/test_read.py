@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import json
 import lzma
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cribmt.cli.main import main
 from cribmt.config.base import Settings
 from cribmt.corpus.lines import read_lines
 from cribmt.corpus.read import read_segments
@@ -47,6 +49,17 @@ def read(tmp_path, content, name="table.tsv", languages=("en", "de")):
 )
 def test_a_table_reads_as_the_clean_one(tmp_path, name, content):
     assert read(tmp_path, content, name) == ROWS
+
+
+def test_the_command_prints_the_segments(tmp_path, capsys):
+    (tmp_path / "table.tsv").write_text(CLEAN + "Alone\t\n")
+    main(["read", str(tmp_path / "table.tsv"), "--languages", "en,de"])
+    assert list(map(json.loads, capsys.readouterr().out.splitlines())) == [*ROWS, {"en": "Alone"}]
+
+
+def test_a_spreadsheet_may_quote_only_cells_with_commas(tmp_path):
+    assert read(tmp_path, 'en\tde\n"Yes, do"\tJa\n')[0]["en"] == "Yes, do"
+    assert read(tmp_path, 'en\tde\n"Yes, do"\tJa, bitte\n')[0]["en"] == '"Yes, do"'
 
 
 def test_quotes_in_a_plain_tsv_are_text(tmp_path):

@@ -1,6 +1,7 @@
 """The entry point. Each command imports what it needs only when it runs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -16,6 +17,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"cribmt {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    summary = "print the segments of corpus files as the workflow sees them"
+    read = commands.add_parser("read", help=summary, description=f"JSON Lines: {summary}.")
+    read.add_argument("files", nargs="+", metavar="FILE", help="a table, or line-aligned files as 'train.{lang}'")
+    read.add_argument("--languages", required=True, metavar="en,de", help="the languages to read")
 
     summary = "score translations, and test each against the first"
     compare = commands.add_parser("compare", help=summary, description=f"BLEU and chrF: {summary}.")
@@ -39,6 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     try:
         import_module(f"cribmt.cli.{options.command}").run(options)
+    except BrokenPipeError:  # as when piped into head
+        os._exit(141)
     except (CribmtError, OSError) as error:
         sys.exit(f"cribmt: {error}")
     except KeyboardInterrupt:

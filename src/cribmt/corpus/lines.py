@@ -33,7 +33,7 @@ def read_lines(path: Path) -> Iterator[str]:
             text = io.TextIOWrapper(raw, encoding, "surrogateescape", "\n")
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
                 if _NOT_TEXT.search(line):
-                    raise CribmtError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.")
+                    raise CribmtError(f"{path}, line {number}: not UTF-8 text, or holds a NUL. Save the file as UTF-8.")
                 if number == 1 and not line.endswith("\n") and "\r" in line.rstrip("\r"):
                     raise CribmtError(f"{path}, line 1: lines end in a bare CR. Save the file with LF or CRLF.")
                 if len(line) > MAX_LINE:

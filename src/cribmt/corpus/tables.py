@@ -106,9 +106,9 @@ def _uses_quotes(path: Path, header: Header) -> bool:
     """Whether a spreadsheet wrote this TSV. In most TSV files a quotation mark is text.
 
     Every mark must fit the quoting rules, and something must show that they were meant: a quoted header, a
-    doubled mark, or a row that has the header's width only when its quotes are read.
+    doubled mark, a row that has the header's width only when its quotes are read, or commas in quoted cells alone.
     """
-    meant, row = False, ""
+    meant, row, commas = False, "", set[bool]()
     for number, line in enumerate(islice(read_lines(path), header.line - 1, None)):
         row += line
         if row.count('"') % 2 and row.count("\n") < 100:
@@ -120,5 +120,6 @@ def _uses_quotes(path: Path, header: Header) -> bool:
             ragged = any(part.count("\t") + 1 != header.width for part in row.split("\n"))
             fits = re.sub(r'"[^"]*"', "", row).count("\t") + 1 == header.width
             meant = meant or number == 0 or '""' in row or (ragged and fits)
+        commas |= {cell.startswith('"') for cell in row.split("\t") if "," in cell}
         row = ""
-    return meant and not row
+    return (meant or commas == {True}) and not row

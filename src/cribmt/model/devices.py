@@ -23,9 +23,7 @@ class Compute:
             return cls(device, _TYPES[precision])
         if device.type == "cuda":
             return cls(device, torch.bfloat16 if torch.cuda.get_device_capability()[0] >= 8 else torch.float16)
-        return cls(
-            device, torch.bfloat16 if training and torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
-        )
+        return cls(device, torch.bfloat16 if training and torch.cpu._is_avx512_bf16_supported() else torch.float32)
 
     def autocast(self) -> torch.autocast:
         reduced = self.dtype != torch.float32

@@ -66,7 +66,7 @@ def record_blocks(study: Study) -> Blocks:
 
 def versions(study: Study) -> list[list[str]]:
     """From the jobs' logs, since each job may have had its own environment."""
-    found = defaultdict(set)
+    found = defaultdict(set, snakemake={study.snakemake})
     for job in study.jobs:
         for line in job.log.read_text("utf-8", "replace").splitlines() if job.log.exists() else ():
             if line.startswith("versions: "):

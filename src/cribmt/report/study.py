@@ -37,6 +37,7 @@ class Study(Settings):
     scores: Path
     tables: dict[str, Path]
     data: tuple[Path, ...]
+    snakemake: str
     jobs: tuple[Job, ...]
 
     @property

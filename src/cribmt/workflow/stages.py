@@ -1,6 +1,7 @@
 """The stage targets: for each, the first output of every job in it."""
 
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 from cribmt.config.base import Direction
@@ -136,5 +137,6 @@ def study(plan: Plan) -> Study:
         tables={table: Path(layout.TABLE.format(table=table)) for table in ["cleaning", *plan.analyses.tables]},
         scores=Path(layout.SCORES),
         data=tuple(dict.fromkeys(Path(file) for part in plan.corpora.parts.values() for file in part.files)),
+        snakemake=version("snakemake"),
         jobs=tuple(jobs.values()),
     )
