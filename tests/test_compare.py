@@ -4,10 +4,11 @@ import subprocess
 import sys
 
 import pytest
+from sacrebleu import BLEU, CHRF
+from sacrebleu.significance import PairedTest
 
 from cribmt.cli.main import main
 from cribmt.config.schema import Scoring
-from cribmt.evaluation.analyses.standings import p_value
 from cribmt.evaluation.scores import Scorer
 
 
@@ -51,12 +52,17 @@ def test_wmt22s_official_scores_and_sacrebleus_p_values(data, capsys):
     assert all(f"(p = {row['p_value']:.4f})" in theirs for row in rows[2:])
 
 
-def test_the_bootstrap_of_averages_is_sacrebleus_for_a_single_translation(data):
-    names = ("ref.A", "hyp.OpenNMT", "hyp.PROMT")
-    reference, *systems = ((data / f"wmt22-systems/en-de.{name}.de").read_text().splitlines()[:200] for name in names)
-    scorer = Scorer(reference, "de", Scoring())
-    theirs = scorer.compare(systems, ["bleu"])[1][0].p_value
-    assert 0.01 < theirs == pytest.approx(p_value(*scorer.resampled_bleu(systems)))
+def test_p_values_and_intervals_are_sacrebleus_where_systems_are_close(data):
+    paths = [data / "wmt22-systems/en-de.ref.A.de", *sorted(data.glob("wmt22-systems/en-de.hyp.*"))]
+    reference, *systems = (path.read_text().splitlines()[:151] for path in paths)
+    named = [(str(i), system) for i, system in enumerate(systems)]
+    signatures, theirs = PairedTest(named, {"bleu": BLEU(), "chrf": CHRF()}, [reference], "bs")()
+    for i, scores in enumerate(Scorer(reference, "de", Scoring()).compare(systems)):
+        for score, name in zip(scores, ("BLEU", "chrF2"), strict=True):
+            assert (score.score, score.p_value) == (theirs[name][i].score, theirs[name][i].p_value)
+            assert (score.ci_high - score.ci_low) / 2 == pytest.approx(theirs[name][i].ci, abs=1e-4)
+            assert score.signature == str(signatures[name])
+    assert sum(result.p_value > 0.01 for result in theirs["BLEU"][1:]) > 3
 
 
 @pytest.fixture

@@ -31,7 +31,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise CribmtError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(content, dict):
         raise CribmtError(f"{path} should be a mapping of keys to values")
-    return content
+    return {key: value for key, value in content.items() if value is not None}  # a section with nothing in it
 
 
 def _merge(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from cribmt.config.outputs import Variant
 from cribmt.config.systems import Mode
 
 SIGNIFICANT = 0.05
+MIN_DIRECTIONS = 3  # for a correlation
 FREQUENCY_EDGES = (10, 50, 100, 1000)
 FREQUENCY_BINS = ("<10", "10–49", "50–99", "100–999", "1000+")
 

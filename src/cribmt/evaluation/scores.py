@@ -1,14 +1,14 @@
-"""BLEU and chrF with confidence intervals and paired bootstrap tests, all by sacreBLEU."""
+"""BLEU and chrF by sacreBLEU, with its confidence intervals and paired bootstrap test."""
 
 import logging
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
-from sacrebleu.significance import PairedTest
 
 from cribmt.config.base import base_language
 from cribmt.config.schema import Scoring
@@ -43,6 +43,32 @@ def f_measure(right: int, written: int, wanted: int) -> dict[str, Any]:
     }
 
 
+class Resampled(NamedTuple):
+    """A score, and the scores of the test set's resamples."""
+
+    score: float
+    resamples: Array
+
+    @classmethod
+    def mean(cls, parts: Sequence["Resampled"]) -> "Resampled":
+        return cls(fmean(part.score for part in parts), np.mean([part.resamples for part in parts], axis=0))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The middle 95% of the resamples."""
+        ordered, tail = np.sort(self.resamples), len(self.resamples) // 40
+        return float(ordered[tail]), float(ordered[-1 - tail])
+
+    def p_value(self, other: "Resampled") -> float:
+        """sacreBLEU's, but for equal scores: no resample of two copies exceeds their difference, so it gives them
+        its smallest p-value."""
+        if self.score == other.score:
+            return 1.0
+        differences = np.abs(self.resamples - other.resamples)
+        exceeding = np.count_nonzero(differences - differences.mean() > abs(self.score - other.score))
+        return (int(exceeding) + 1) / (len(differences) + 1)
+
+
 class Scorer:
     """Scores translations against one set of references."""
 
@@ -65,30 +91,34 @@ class Scorer:
         metric = self._metric("bleu")
         return [metric.corpus_score(self._prepared(system), None).score for system in systems]
 
-    def resampled_bleu(self, systems: Sequence[Sequence[str]]) -> Array:
-        """(systems, 1 + resamples): the real BLEU, then that of each resample that sacreBLEU's test would draw."""
-        metric, size = self._metric("bleu"), len(self._references)
-        draws = np.random.default_rng(_SEED).choice(size, (self._settings.resamples, size))
-        weights = np.array([np.ones(size), *(np.bincount(draw, minlength=size) for draw in draws)])
-        scores = []
-        for system in systems:
-            totals = weights @ np.array(metric._extract_corpus_statistics(self._prepared(system), None), float)
-            scores.append([metric._compute_score_from_stats(row).score for row in totals.tolist()])
-        return np.array(scores)
+    def resampled_bleu(self, systems: Sequence[Sequence[str]]) -> list[Resampled]:
+        return self._resampled(self._metric("bleu"), systems)
 
-    def compare(self, systems: Sequence[Sequence[str]], metrics: Sequence[str] = METRICS) -> list[list[Score]]:
+    def _resampled(self, metric: Metric, systems: Sequence[Sequence[str]]) -> list[Resampled]:
+        """The resamples and arithmetic of sacreBLEU's paired test, with each resample summed as one product."""
+        statistics = [metric._extract_corpus_statistics(self._prepared(system), None) for system in systems]
+        table, random, size = np.hstack(statistics, dtype=float), np.random.default_rng(_SEED), len(self._references)
+        totals = [
+            np.bincount(random.choice(size, size), minlength=size) @ table for _ in range(self._settings.resamples)
+        ]
+        return [
+            Resampled(
+                metric._aggregate_and_compute(segments).score,
+                np.array([metric._compute_score_from_stats(row).score for row in sums]),
+            )
+            for segments, sums in zip(statistics, np.hsplit(np.array(totals, np.float32), len(systems)), strict=True)
+        ]
+
+    def compare(self, systems: Sequence[Sequence[str]]) -> list[list[Score]]:
         """Each system's score in each metric. The first system is the baseline."""
-        named = [(str(i), self._prepared(system)) for i, system in enumerate(systems)]
-        chosen = {name: self._metric(name) for name in metrics}
-        signatures, results = PairedTest(named, chosen, None, "bs", self._settings.resamples)()
         scores: list[list[Score]] = [[] for _ in systems]
-        for name, (key, signature) in zip(metrics, signatures.items(), strict=True):
-            column: list[Any] = results[key]
+        for name in METRICS:
+            metric = self._metric(name)
+            results, signature = self._resampled(metric, systems), metric.get_signature()
+            signature.update("bs", self._settings.resamples)
+            signature.update("seed", _SEED)
             text = f"{signature}|words:cribmt" if self._settings.tokenized else str(signature)
-            for i, result in enumerate(column):
-                # sacreBLEU counts the resamples that exceed the real difference. Where that is zero, as between
-                # two copies of one file, none does, and it reports its smallest p-value.
-                p_value = 1.0 if i and result.score == column[0].score else result.p_value
-                low, high = float(result.mean - result.ci), float(result.mean + result.ci)
-                scores[i].append(Score(name, result.score, max(0.0, low), min(100.0, high), p_value, text))
+            for i, result in enumerate(results):
+                p_value = result.p_value(results[0]) if i else None
+                scores[i].append(Score(name, result.score, *result.interval, p_value, text))
         return scores

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from cribmt.config.schema import Config
 from cribmt.evaluation.probes import Probe
+from cribmt.evaluation.rows import MIN_DIRECTIONS
 from cribmt.workflow import layout
 from cribmt.workflow.models import Models
 from cribmt.workflow.runs import Run, Runs
@@ -32,7 +33,7 @@ class Analyses:
         whole = {
             "standings": True,
             "auxiliary_gain": with_gains,
-            "correlations": len({runs.trials[name].direction for name in with_gains}) >= 3,
+            "correlations": len({runs.trials[name].direction for name in with_gains}) >= MIN_DIRECTIONS,
             "attention": self.attention_probes,
         }
         self.tables = [*self.trials, *(table for table, possible in whole.items() if possible)]

@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 
 from cribmt.config.base import Direction, base_language
 from cribmt.corpus.records import read_records, write_records
-from cribmt.evaluation.rows import AuxiliaryGain, Correlation, ScoreRow
+from cribmt.evaluation.rows import MIN_DIRECTIONS, AuxiliaryGain, Correlation, ScoreRow
 from cribmt.text.clean import Cleaning
 
 # URIEL's vectors (Littell et al. 2017) as lang2vec ships them: the file, and the features' prefix.
@@ -22,9 +22,6 @@ _URIEL = {
     "syntactic distance": ("feature_predictions.npz", "S_"),
     "phonological distance": ("feature_predictions.npz", "P_"),
 }
-# URIEL describes individual languages, and these codes name groups of them.
-_MEMBERS = {"zho": "cmn", "est": "ekk", "ara": "arb", "fas": "pes", "msa": "zsm", "swa": "swh", "nor": "nob"}
-MIN_DIRECTIONS = 3
 
 
 def auxiliary_gains(*, scores: Path, table: Path) -> None:
@@ -71,7 +68,7 @@ def uriel_distances(directions: Sequence[Direction]) -> dict[str, dict[Direction
         vectors = {}
         for language in {language for direction in directions for language in direction}:
             code = long_codes.get(base_language(language), base_language(language))
-            vector = known.get(_MEMBERS.get(code, code))
+            vector = known.get(code)
             if vector is not None and vector.max() > 0:
                 vectors[language] = vector.astype(float) / np.linalg.norm(vector.astype(float))
         distances[feature] = {
