@@ -3,13 +3,17 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 from cribmt.workflow import layout, stages
-from cribmt.workflow.wiring import as_json, load_plan, one_of, scaled, shell_prefix, stage_inputs
+from cribmt.workflow.wiring import as_json, load_plan, one_of, require_tools, scaled, shell_prefix, stage_inputs
 
 PLAN = load_plan(workflow)
 CONFIG = PLAN.config
 STAGES = stages.stage_files(PLAN)
 
 shell.prefix(shell_prefix(workflow))
+
+
+onstart:
+    require_tools(workflow)
 
 
 wildcard_constraints:

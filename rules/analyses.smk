@@ -70,8 +70,7 @@ rule senses:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),
     shell:
-        "cribmt stage senses --key {input.key:q} --trial {params.trial:q} --table {output.table:q}"
-        " --log {log:q}"
+        "cribmt stage senses --key {input.key:q} --trial {params.trial:q} --table {output.table:q}" " --log {log:q}"
 
 
 rule auxiliary_gain:

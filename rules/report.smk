@@ -21,5 +21,5 @@ rule write_report:
         version=1,
         study=lambda w: as_json(stages.study(PLAN)),
     shell:
-        "cribmt stage report --study {params.study:q} --page {output.page:q} --summary {output.summary:q}"
-        " --figures {output.figures:q} --latex {output.latex:q} --log {log:q}"
+        "cribmt stage report --study - --page {output.page:q} --summary {output.summary:q}"
+        " --figures {output.figures:q} --latex {output.latex:q} --log {log:q} <<<{params.study:q}"

@@ -1,5 +1,7 @@
 import re
+import shutil
 import tomllib
+from importlib.util import find_spec
 
 import pytest
 from ruamel.yaml import YAML
@@ -68,6 +70,23 @@ def test_the_workflow_refuses_a_bad_config_without_a_traceback(folder):
     write_config(folder, beams=4)
     output = snakemake(folder, check=False)
     assert "my.yaml: unknown key 'beams'" in output
+    assert "Traceback" not in output
+    assert not (folder / "work").exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "present"),
+    [
+        ({"systems": [{"name": "bilingual", "engine": "fairseq"}]}, shutil.which("fairseq-train")),
+        ({"systems": ["match"], "retrieval": {"engine": "lucene"}}, find_spec("pyserini")),
+    ],
+)
+def test_a_missing_engine_stops_the_run_at_its_start(folder, changes, present):
+    if present:
+        pytest.skip("the engine is installed")
+    write_config(folder, **changes)
+    output = snakemake(folder, check=False)
+    assert "Run with --sdm conda" in output
     assert "Traceback" not in output
     assert not (folder / "work").exists()
 

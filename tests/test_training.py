@@ -115,6 +115,13 @@ def test_the_loss_falls_in_every_precision(tmp_path, subwords_folder, feed, opti
     assert list((tmp_path / "run" / "tensorboard").glob("events.*"))
 
 
+def test_the_same_seed_gives_the_same_weights_on_two_threads(tmp_path, subwords_folder):
+    feed = write_feed(tmp_path / "data", random_ids(400, 0, 20, 30), random_ids(400, 1, 20, 30))
+    chosen = recipe({"width": 64, "dropout": 0.1}, training={"epochs": 1, "batch_tokens": 6000, "precision": "auto"})
+    first, second = (train(tmp_path / name, chosen, subwords_folder, feed, threads=2) for name in "ab")
+    assert first.read_bytes() == second.read_bytes()
+
+
 def interrupted(monkeypatch, at, action):
     """Records the updates made, and does something just before one of them, once."""
     update, made = Trainer.update, []

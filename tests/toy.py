@@ -104,7 +104,7 @@ def recipe(model=None, **changes):
     return Recipe(directions=[("en", "de")], architecture=MICRO | (model or {}), training=training, **changes)
 
 
-def train(folder, chosen, subwords, feed, dev=None, minutes=10):
+def train(folder, chosen, subwords, feed, dev=None, minutes=10, threads=1):
     from cribmt.training.loop import train_model
 
     folder.mkdir(exist_ok=True)
@@ -116,7 +116,7 @@ def train(folder, chosen, subwords, feed, dev=None, minutes=10):
         checkpoints=folder / "checkpoints",
         checkpoint_minutes=minutes,
         tensorboard=folder / "tensorboard",
-        threads=1,
+        threads=threads,
         model=folder / "model.safetensors",
         history=folder / "history.tsv",
     )

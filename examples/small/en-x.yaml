@@ -4,8 +4,8 @@ corpora:
   ui:
     path: "${CRIBMT_DATA}/libreoffice/ui.tsv.xz"
     sample: {fr: 10000, cs: 10000, de: 8000, fi: 8000, lv: 6000, et: 5000, ro: 4000, hi: 3000, tr: 2500, gu: 2000}
-  help: {test: "${CRIBMT_DATA}/libreoffice/help.tsv.xz", sample: 150}
-  ntrex: {test: "${CRIBMT_DATA}/ntrex/test.{lang}", sample: 50}
+  help: {test: "${CRIBMT_DATA}/libreoffice/help.tsv.xz", sample: 200}
+  ntrex: {test: "${CRIBMT_DATA}/ntrex/test.{lang}", sample: 100}
 sources: [en]
 targets: [fr, cs, de, fi, lv, et, ro, hi, tr, gu]
 auxiliary: [fr, cs, de, fi, lv, et, ro, hi, tr, gu]

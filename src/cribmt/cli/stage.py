@@ -99,7 +99,9 @@ def run(options: argparse.Namespace) -> None:
     chooser.add_argument("name", choices=STAGES, metavar="NAME", help=", ".join(STAGES))
     name = chooser.parse_args(options.arguments[:1]).name
     function = resolve_name(f"cribmt.{STAGES[name]}")
-    arguments = vars(_parser(name, function).parse_args(options.arguments[1:]))
+    # A value that may be too long for a command line comes on standard input.
+    given = [sys.stdin.read().strip() if text == "-" else text for text in options.arguments[1:]]
+    arguments = vars(_parser(name, function).parse_args(given))
 
     # The stage's messages go to the terminal and the log. The command and its failure go to the log alone.
     path = arguments.pop("log")
@@ -108,7 +110,7 @@ def run(options: argparse.Namespace) -> None:
     logger.setLevel(logging.INFO)
     logger.handlers, record.handlers = [logging.StreamHandler(), log], [log]
     logger.propagate = record.propagate = False
-    record.info(shlex.join(["cribmt", "stage", *options.arguments]))
+    record.info(shlex.join(["cribmt", "stage", name, *given]))
     try:
         function(**arguments)
     except Exception as error:

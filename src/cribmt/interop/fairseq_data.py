@@ -66,6 +66,7 @@ def _options(recipe: Recipe, updates: int, batch_tokens: int) -> dict[str, objec
         "no-epoch-checkpoints": True,
         "save-interval-updates": 5000,
         "keep-interval-updates": 1,
+        "distributed-world-size": 1,  # more GPUs would multiply the batch
         "num-workers": 0,
         "log-format": "json",
     }

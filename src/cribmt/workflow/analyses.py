@@ -1,5 +1,6 @@
 """Which analyses a config has what it needs for, and their inputs."""
 
+from itertools import groupby
 from pathlib import Path
 
 from cribmt.config.schema import Config
@@ -21,7 +22,7 @@ class Analyses:
         trials = {
             "overlap": everything,
             "word_f1": everything,
-            "samples": list({trial.test_set: name for name, trial in reversed(runs.trials.items())}.values())[::-1],
+            "samples": [next(names) for _, names in groupby(everything, lambda name: runs.trials[name].test_set)],
             "senses": [name for name, trial in runs.trials.items() if config.corpora[trial.test_set].senses],
             "robustness": [n for n in with_gains if runs.trials[n].test_set == first and config.source_masking.rates],
             "fms_bleu": with_examples,

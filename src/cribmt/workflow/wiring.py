@@ -2,9 +2,11 @@
 
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +29,24 @@ def load_plan(workflow: Any) -> Plan:
         raise WorkflowError(str(error)) from None
 
 
+def _uses_conda(workflow: Any) -> bool:
+    return DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+
+
+def require_tools(workflow: Any) -> None:
+    """Stops a run at its start, rather than hours in, if it has a job whose tools are only in conda's environment."""
+    if not _uses_conda(workflow):
+        needed = {Path(str(job.conda_env_spec.file)).stem for job in workflow.dag.needrun_jobs() if job.conda_env_spec}
+        if "fairseq" in needed and not shutil.which("fairseq-train"):
+            raise WorkflowError("engine: fairseq needs fairseq-train. Run with --sdm conda, or put it on the PATH.")
+        if "lucene" in needed and not find_spec("pyserini"):
+            raise WorkflowError('engine: lucene needs pyserini. Run with --sdm conda, or `pip install ".[lucene]"`.')
+
+
 def shell_prefix(workflow: Any) -> str:
     """Defines `cribmt` in each job's shell: this very package, on the libraries of the job's environment."""
     python = shlex.quote(sys.executable)
-    if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+    if _uses_conda(workflow):
         # The package's own parent may be a site-packages, whose libraries would hide the environment's.
         package = Path(cribmt.__file__).resolve().parent
         link = Path(".snakemake", "code", *package.parts[1:-1], "cribmt")
