@@ -11,7 +11,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, get_origin, get_type_hints
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from cribmt.errors import CribmtError
 
@@ -66,7 +66,10 @@ def _converter(kind: Any) -> Callable[[str], Any]:
     def value(text: str) -> Any:
         adapter = TypeAdapter(kind)
         nested = text.startswith(("{", "[")) and kind not in (str, Path)
-        return adapter.validate_json(text) if nested else adapter.validate_python(text)
+        try:
+            return adapter.validate_json(text) if nested else adapter.validate_python(text)
+        except ValidationError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
     return value
 
