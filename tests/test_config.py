@@ -69,8 +69,7 @@ def test_a_bad_config_gets_one_clear_line(folder, changes, message):
 def test_the_workflow_refuses_a_bad_config_without_a_traceback(folder):
     write_config(folder, beams=4)
     output = snakemake(folder, check=False)
-    assert "my.yaml: unknown key 'beams'" in output
-    assert "Traceback" not in output
+    assert output == f"cribmt: {folder / 'my.yaml'}: unknown key 'beams'\n"
     assert not (folder / "work").exists()
 
 

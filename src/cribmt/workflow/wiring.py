@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
-from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
 import cribmt
@@ -26,7 +25,7 @@ def load_plan(workflow: Any) -> Plan:
     try:
         return Plan(load_config(workflow.overwrite_configfiles or [default], workflow.config_settings.config))
     except CribmtError as error:
-        raise WorkflowError(str(error)) from None
+        sys.exit(f"cribmt: {error}")  # Snakemake would add its stack to an exception
 
 
 def _uses_conda(workflow: Any) -> bool:
@@ -38,9 +37,9 @@ def require_tools(workflow: Any) -> None:
     if not _uses_conda(workflow):
         needed = {Path(str(job.conda_env_spec.file)).stem for job in workflow.dag.needrun_jobs() if job.conda_env_spec}
         if "fairseq" in needed and not shutil.which("fairseq-train"):
-            raise WorkflowError("engine: fairseq needs fairseq-train. Run with --sdm conda, or put it on the PATH.")
+            sys.exit("cribmt: engine: fairseq needs fairseq-train. Run with --sdm conda, or put it on the PATH.")
         if "lucene" in needed and not find_spec("pyserini"):
-            raise WorkflowError('engine: lucene needs pyserini. Run with --sdm conda, or `pip install ".[lucene]"`.')
+            sys.exit('cribmt: engine: lucene needs pyserini. Run with --sdm conda, or `pip install ".[lucene]"`.')
 
 
 def shell_prefix(workflow: Any) -> str:
