@@ -71,6 +71,7 @@ def test_a_supplied_test_set_keeps_its_lines_and_its_overlap_is_scored_apart(res
         ("7", "4")
     ]
     assert {row["test_set"] for row in table(results / "scores.tsv")} >= {"news", "news:seen", "news:unseen"}
+    assert "4 of the 7 sources of news are in the training text" in (results / "summary.txt").read_text()
     assert {row["held_out"] for row in table(results / "tables/cleaning.tsv")} == {"0"}
 
 

@@ -1,26 +1,17 @@
 """The analyses as plots and tables. Figures are averaged over seeds, auxiliaries and directions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from math import nan
-from typing import TypeVar
 
 from cribmt.evaluation import rows as kinds
 from cribmt.report import plots
 from cribmt.report.plots import Plot
 from cribmt.report.study import Study
-from cribmt.report.tables import Table, columns_of, means
+from cribmt.report.tables import Table, columns_of, grouped, means
 from cribmt.report.verdict import p_text
 
-Row = TypeVar("Row")
 Blocks = Iterator[Plot | Table]
-
-
-def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> Iterable[tuple[str, list[Row]]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(key(row), []).append(row)
-    return groups.items()
 
 
 def _test_set(row: kinds.Place) -> str:
@@ -60,7 +51,7 @@ def auxiliary_blocks(study: Study) -> Blocks:
         study.rows("auxiliary_gain", kinds.AuxiliaryGain), lambda row: f"{row.system}.{row.test_set}"
     ):
         grid = means(gains, lambda row: (row.auxiliary, f"{row.source}→{row.target}", row.gain))
-        columns = columns_of(grid)
+        grid, columns = dict(sorted(grid.items())), sorted(columns_of(grid))
         caption = f"{gains[0].test_set}: BLEU that {gains[0].system} gains from each auxiliary, over single mode"
         if len(grid) < 3:
             yield Table.of_grid(f"auxiliary_gain.{name}", caption, "Auxiliary", grid)

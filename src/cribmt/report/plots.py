@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
+from math import isnan
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -21,6 +22,8 @@ matplotlib.rcParams.update(
 )
 warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
 
+# Anchored at their ends, labels line up even if the viewer's font is not the one that was measured.
+_UPRIGHT: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
 _MARKERS = "osD^v<>pP*"
 
 
@@ -67,9 +70,10 @@ def heat(
     cell = 0.45 if signed else 0.2
     sheet = figure.Figure((cell * len(columns), cell * len(rows)))
     axes = sheet.add_axes((0, 0, 1, 1))
-    limit = max((abs(value) for row in values for value in row if value == value), default=0) or 1
+    # A tenth of a BLEU point should look like nothing, even where it is the largest gain.
+    limit = max(float(signed), *(abs(value) for row in values for value in row if not isnan(value)))
     axes.pcolormesh(values, cmap="RdBu" if signed else "Blues", vmin=-2 * limit * signed, vmax=limit * (1 + signed))
-    axes.set_xticks([i + 0.5 for i in range(len(columns))], columns, rotation=0 if signed else 90)
+    axes.set_xticks([i + 0.5 for i in range(len(columns))], columns, **({} if signed else _UPRIGHT))
     axes.set_yticks([i + 0.5 for i in range(len(rows))], rows)
     axes.invert_yaxis()
     axes.set_xlabel(x, labelpad=12)
@@ -78,5 +82,5 @@ def heat(
         axes.axvline(border, color="black", linewidth=1)
     for i, row in enumerate(values if signed else ()):
         for j, value in enumerate(row):
-            axes.text(j + 0.5, i + 0.5, f"{value:+.1f}" if value == value else "", ha="center", va="center")
+            axes.text(j + 0.5, i + 0.5, "" if isnan(value) else f"{value:+.1f}", ha="center", va="center")
     return _svg(sheet)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import regex
 
 from cribmt.evaluation.rows import Sample
-from cribmt.report.analyses import grouped
 from cribmt.report.study import Study
+from cribmt.report.tables import grouped
 
 _TOKEN = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|.", regex.V1 | regex.S

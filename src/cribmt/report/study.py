@@ -8,6 +8,8 @@ from cribmt.config.models import Recipe
 from cribmt.config.schema import Config
 from cribmt.corpus.records import Record, read_records
 
+PIVOT = "(pivot)"  # stands among the systems that a model serves
+
 
 class TrainedModel(Settings):
     name: str

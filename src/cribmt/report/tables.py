@@ -64,6 +64,13 @@ def _shown(value: object) -> str:
     return f"{value:.1f}" if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> Iterable[tuple[str, list[Row]]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups.items()
+
+
 def means(rows: Iterable[Row], entry: Callable[[Row], tuple[str, str, float]]) -> Grid:
     """The mean of the values that fall on each row and column label."""
     groups: dict[str, dict[str, list[float]]] = {}

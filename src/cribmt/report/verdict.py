@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 
 from cribmt.evaluation.rows import SIGNIFICANT, Overlap, Standing
-from cribmt.report.study import Study, TrainedModel
+from cribmt.report.study import PIVOT, Study, TrainedModel
+from cribmt.report.tables import grouped
 
 # Still learning: the last epoch lowered the dev perplexity by more than this share.
 _STILL_LEARNING = 0.02
@@ -61,20 +62,12 @@ def cautions(study: Study) -> Iterator[str]:
         if losers := [study.label(r.system, r.mode) for r in rows if r.bleu < match.bleu and r.system not in untrained]:
             copying = f"{match.system}, which only copies from the memory ({match.bleu:.1f} BLEU)"
             yield f"Worse than {copying}: {', '.join(losers)}."
-    for row in study.rows("overlap", Overlap):
-        if row.seen:
+    for name, parts in grouped(study.rows("overlap", Overlap), lambda row: row.test_set):
+        if seen := sum(row.seen for row in parts):
             yield (
-                f"{row.seen:,} of {row.segments:,} sources of {row.test_set} ({row.source}→{row.target}) are in the "
-                f"training text. scores.tsv has the rest as {row.test_set}:unseen."
+                f"{seen:,} of the {sum(row.segments for row in parts):,} sources of {name} are in the training text, "
+                f"which flatters its scores. scores.tsv has the rest as {name}:unseen."
             )
-    if (
-        len(
-            {
-                (model.recipe.architecture, model.recipe.training)
-                for model in study.models
-                if model.systems != ("(pivot)",)
-            }
-        )
-        > 1
-    ):
+    recipes = [model.recipe for model in study.models if model.systems != (PIVOT,)]
+    if len({(recipe.architecture, recipe.training) for recipe in recipes}) > 1:
         yield "The systems differ in size or training budget. The table of models shows how."

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from cribmt.config.base import Direction
-from cribmt.report.study import Job, Study, TrainedModel
+from cribmt.report.study import PIVOT, Job, Study, TrainedModel
 from cribmt.workflow import layout
 from cribmt.workflow.models import retrieval_name
 from cribmt.workflow.plan import Plan
@@ -120,7 +120,7 @@ def study(plan: Plan) -> Study:
     models = [
         TrainedModel(
             name=name,
-            systems=(*plan.models.users(name), *["(pivot)"] * (name == plan.models.pivot)),
+            systems=(*plan.models.users(name), *[PIVOT] * (name == plan.models.pivot)),
             recipe=recipe,
             history=Path(layout.HISTORY.format(model=name)),
         )
