@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import xxhash
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
@@ -62,6 +63,11 @@ class Ragged:
     def positions(self) -> Array:
         """Each value's place in its row."""
         return np.arange(len(self.values)) - np.repeat(self.offsets[:-1], self.lengths)
+
+    def fingerprints(self, rows: Array | None = None) -> Array:
+        """A hash of each of the given rows, or of all. Equal rows have equal hashes."""
+        chosen = self if rows is None else map(self.__getitem__, rows)
+        return np.fromiter((xxhash.xxh3_64_intdigest(row.data) for row in chosen), np.uint64)
 
     def take(self, rows: Array) -> Self:
         """A copy of the given rows."""

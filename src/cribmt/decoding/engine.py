@@ -60,8 +60,7 @@ class Engine:
 
     def inputs(self, segments: Segments, target: str) -> Inputs:
         blueprint = self.model.blueprint
-        tag = self.subwords.tag(target) if blueprint.tagged else None
-        return build_inputs(segments, blueprint.fusion, tag, self.compute.device)
+        return build_inputs(segments, blueprint.fusion, blueprint.tag(self.subwords, target), self.compute.device)
 
     def _search(self, segments: Segments, target: str) -> list[list[int]]:
         inputs, device = self.inputs(segments, target), self.compute.device

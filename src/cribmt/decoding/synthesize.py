@@ -17,8 +17,7 @@ logger = logging.getLogger(__name__)
 def _distinct(sources: Texts, wanted: Array) -> tuple[Array, Array]:
     """The first row of each distinct wanted source, and every row's place among them (-1 if it is not wanted)."""
     rows = np.flatnonzero(wanted)
-    hashes = np.fromiter((xxhash.xxh3_64_intdigest(sources.utf8[row].data) for row in rows), np.uint64, len(rows))
-    _, firsts, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+    _, firsts, inverse = np.unique(sources.utf8.fingerprints(rows), return_index=True, return_inverse=True)
     places = np.full(len(sources), -1)
     places[rows] = inverse
     return rows[firsts], places

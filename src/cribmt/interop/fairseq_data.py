@@ -3,6 +3,7 @@
 import math
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +12,18 @@ from cribmt.config.feeds import Feed
 from cribmt.config.models import Recipe
 from cribmt.corpus.lines import write_lines
 from cribmt.corpus.store import Array
+from cribmt.model.transformer import Blueprint
 from cribmt.text.subwords import MASK, Subwords
 from cribmt.training.batches import Task, batch_size, open_tasks, temperature_counts, total_updates
 from cribmt.training.checkpoints import training_key
 
 
 def _write_pairs(prefix: Path, parts: Sequence[tuple[Task, Array]], recipe: Recipe, subwords: Subwords) -> None:
-    def line(*ids: int) -> str:
-        return " ".join(map(str, ids))
+    def line(*ids: int | None) -> str:
+        return " ".join(str(i) for i in ids if i is not None)
 
-    def tag(task: Task) -> list[int]:
-        return [subwords.tag(task.target_language)] if len(recipe.targets) > 1 else []
-
-    sources = (line(*tag(task), *task.segments.source[row]) for task, rows in parts for row in rows)
+    tag = partial(Blueprint.of(recipe, subwords.size).tag, subwords)
+    sources = (line(tag(task.target_language), *task.segments.source[row]) for task, rows in parts for row in rows)
     write_lines(prefix.with_suffix(".source"), sources)
     write_lines(prefix.with_suffix(".target"), (line(*task.target[row]) for task, rows in parts for row in rows))
 

@@ -1,10 +1,8 @@
 """Which training segments make up a memory, and which of them a query may not have."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-import xxhash
 
 from cribmt.config.base import Direction
 from cribmt.corpus.split import Parts
@@ -14,22 +12,20 @@ from cribmt.text.words import Words
 _MAX_WORDS = 5000
 
 
-def sentence_keys(words: Ragged, rows: Iterable[int]) -> Array:
-    """Equal for duplicates: segments with the same words, whatever their case and spacing."""
-    return np.fromiter((xxhash.xxh3_64_intdigest(words[row].data) for row in rows), np.uint64)
-
-
 def searchable(words: Ragged) -> Array:
     """Comparing two segments takes quadratic time, so a very long one is no entry and gets no example."""
     return (words.lengths > 0) & (words.lengths <= _MAX_WORDS)
 
 
 def memory_rows(text: Path, words: Path, direction: Direction, corpora: list[str]) -> Array:
-    """One row for each distinct source that has a translation. Of several, the last wins."""
+    """One row for each distinct source that has a translation. Of several, the last wins.
+
+    Sources are duplicates if they have the same words, whatever their case and spacing.
+    """
     source, target = (Words(words, language).hashes for language in direction)
     rows = np.concatenate([Parts.of(text).rows(name) for name in corpora])
     rows = rows[searchable(source)[rows] & searchable(target)[rows]][::-1]
-    return np.sort(rows[np.unique(sentence_keys(source, rows), return_index=True)[1]])
+    return np.sort(rows[np.unique(source.fingerprints(rows), return_index=True)[1]])
 
 
 def duplicates(queries: Array, entries: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from cribmt.config.base import Direction
 from cribmt.config.models import Retrieval
 from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks
-from cribmt.memory.entries import duplicates, memory_rows, searchable, sentence_keys
+from cribmt.memory.entries import duplicates, memory_rows, searchable
 from cribmt.text.words import Words
 
 
@@ -35,7 +35,7 @@ def index_memory(
     rows, sources = memory_rows(text, words, direction, corpora), Words(words, direction.source).hashes
     index.mkdir(parents=True, exist_ok=True)
     np.save(index / "rows.npy", rows)
-    np.save(index / "keys.npy", sentence_keys(sources, rows))
+    np.save(index / "keys.npy", sources.fingerprints(rows))
     build_index(sources.take(rows), index)
 
 
@@ -65,7 +65,7 @@ def retrieve_candidates(
     asked, banned = np.where(searchable(queries), everything, -1), np.full(len(queries), -1)
     if training:
         asked[Words(words, direction.target).hashes.lengths == 0] = -1
-        banned = duplicates(sentence_keys(queries, everything), np.load(index / "keys.npy"))
+        banned = duplicates(queries.fingerprints(), np.load(index / "keys.npy"))
     # The embedded engine already ranks by FMS.
     count = 1 if (settings.engine, settings.rerank) == ("embedded", "fms") else settings.candidates
     with ColumnWriter(candidates, np.int64) as writer:

@@ -14,6 +14,7 @@ from cribmt.model.encoders import Encoder
 from cribmt.model.inputs import Inputs
 from cribmt.model.layers import Embedding, Encoding, final_norm
 from cribmt.model.packing import Grid, Tokens
+from cribmt.text.subwords import Subwords
 
 
 class Blueprint(Settings):
@@ -31,6 +32,9 @@ class Blueprint(Settings):
     def of(cls, recipe: Recipe, vocabulary: int) -> "Blueprint":
         tagged = len(recipe.targets) > 1
         return cls(architecture=recipe.architecture, fusion=recipe.fusion, vocabulary=vocabulary, tagged=tagged)
+
+    def tag(self, subwords: Subwords, target: str) -> int | None:
+        return subwords.tag(target) if self.tagged else None
 
 
 class Transformer(nn.Module):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import xxhash
 
 from cribmt.config.base import Direction, Settings
 from cribmt.config.data import Filters
@@ -44,10 +43,6 @@ class Cleaning(Settings):
     kept: int
 
 
-def _hashes(column: Texts) -> Array:
-    return np.fromiter((xxhash.xxh3_64_intdigest(row.data) for row in column.utf8), np.uint64, len(column))
-
-
 def _faults(filters: Filters, source: Words, target: Words, rows: Array) -> Iterator[tuple[str, Array]]:
     lengths = np.stack([source.hashes.lengths[rows], target.hashes.lengths[rows]])
     shorter, longer = lengths.min(axis=0), lengths.max(axis=0)
@@ -64,7 +59,7 @@ def clean_pairs(
     """Write the rows of the training set that one direction trains on."""
     source, target = (Texts(text / language) for language in direction)
     source_words, target_words = (Words(words, language) for language in direction)
-    source_hashes, target_hashes = _hashes(source), _hashes(target)
+    source_hashes, target_hashes = source.utf8.fingerprints(), target.utf8.fingerprints()
     pair_hashes = source_hashes * np.uint64(0x9E3779B97F4A7C15) ^ target_hashes
     kept, reports = np.empty(0, np.int64), []
     for part in Parts.of(text).corpora:

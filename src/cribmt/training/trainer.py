@@ -70,7 +70,7 @@ class Trainer:
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         task, blueprint = batch.task, self.model.blueprint
-        tag = self.subwords.tag(task.target_language) if blueprint.tagged else None
+        tag = blueprint.tag(self.subwords, task.target_language)
         with self.compute.autocast():
             contexts = self.model.encode(build_inputs(batch.segments, blueprint.fusion, tag, self.compute.device))
             loss, nll = self._predict(task.target.take(batch.rows), EOS, contexts)
