@@ -69,7 +69,7 @@ for languages in (("en", "fr"), ("ro", "en"), ("ja", "en"), ("zh", "en")):
     ]
     for pattern in EXTRA:
         with suppress(CribmtError):  # the corpus lacks one of the languages
-            for segment in read_segments(str(DATA / pattern), languages):
+            for segment in read_segments([str(DATA / pattern)], languages):
                 pair = [list(lowercased_words(segment.get(code, ""), code)) for code in languages]
                 if all(0 < len(side) <= 100 for side in pair):
                     pairs.append(pair)

@@ -40,7 +40,7 @@ config = {
     "sources": ["en"],
     "targets": ["de"],
     "systems": ["bilingual"],
-    "subwords": {"size": 6000},
+    "subwords": {"size": 6000, "placeholders": False},
     "model": {
         "width": 128,
         "feed_forward": 256,

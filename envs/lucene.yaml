@@ -7,7 +7,7 @@ dependencies:
   - pytorch-cpu=2.13.0
   - pip
   - pip:
-      - pydantic>=2.9,<3
+      - pydantic>=2.12,<3
       - pyserini==1.6.0
       - regex>=2024.5
       - xxhash>=3.5

@@ -8,7 +8,7 @@ dependencies:
       - jinja2>=3.1
       - matplotlib>=3.9
       - numpy>=2.0
-      - pydantic>=2.9,<3
+      - pydantic>=2.12,<3
       - regex>=2024.5
       - tabulate>=0.9
       - xxhash>=3.5

@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - babel>=2.17
       - fasttext-community>=0.11
       - ipadic>=1.0
       - jieba>=0.42
@@ -14,7 +15,7 @@ dependencies:
       - numba>=0.61
       - numpy>=2.0
       - py3langid>=0.4
-      - pydantic>=2.9,<3
+      - pydantic>=2.12,<3
       - rapidfuzz>=3.9
       - regex>=2024.5
       - sacrebleu>=2.6,<3

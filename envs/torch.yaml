@@ -8,7 +8,7 @@ dependencies:
   - pip:
       - numba>=0.61
       - numpy>=2.0
-      - pydantic>=2.9,<3
+      - pydantic>=2.12,<3
       - regex>=2024.5
       - safetensors>=0.4
       - sentencepiece>=0.2

@@ -55,3 +55,63 @@ rule mask_examples:
         " --memory-words {input.memory_words:q} --memory-ids {input.memory_ids:q}"
         " --direction {params.direction:q} --training {params.training:q} --examples {output.examples:q}"
         " --log {log:q}"
+
+
+rule phrases:
+    """Align a direction's memory, and index its phrases."""
+    input:
+        text=layout.train(layout.TEXT),
+        words=layout.train(layout.WORDS),
+        ids=layout.train(layout.IDS),
+        subwords=layout.SUBWORDS,
+    output:
+        phrases=directory(layout.PHRASES),
+    log:
+        layout.log(layout.PHRASES),
+    benchmark:
+        layout.benchmark(layout.PHRASES)
+    conda:
+        "../envs/text.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(PLAN, 2000, 40),
+        runtime=scaled(PLAN, 10, 0.1),
+    params:
+        version=1,
+        direction=lambda w: as_json(PLAN.directions[w.direction]),
+        corpora=lambda w: PLAN.corpora.having(PLAN.directions[w.direction], "train", "memory"),
+    shell:
+        "cribmt stage phrases --text {input.text:q} --words {input.words:q} --ids {input.ids:q}"
+        " --subwords {input.subwords:q} --direction {params.direction:q} --corpora {params.corpora:q}"
+        " --phrases {output.phrases:q} --log {log:q}"
+
+
+rule mark_cribs:
+    """Join each segment with its example and its phrases, and mark how they fit it."""
+    input:
+        matches=layout.MATCHES,
+        phrases=layout.PHRASES,
+        subwords=layout.SUBWORDS,
+        text=layout.TEXT,
+        words=layout.WORDS,
+        ids=layout.IDS,
+    output:
+        examples=directory(layout.MARKED),
+    log:
+        layout.log(layout.MARKED),
+    benchmark:
+        layout.benchmark(layout.MARKED)
+    conda:
+        "../envs/text.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(PLAN, 2000, 3),
+        runtime=scaled(PLAN, 10, 0.05),
+    params:
+        version=1,
+        direction=lambda w: as_json(PLAN.directions[w.direction]),
+        training=lambda w: w.set == "train",
+    shell:
+        "cribmt stage mark --matches {input.matches:q} --phrases {input.phrases:q} --subwords {input.subwords:q}"
+        " --text {input.text:q} --words {input.words:q} --ids {input.ids:q} --direction {params.direction:q}"
+        " --training {params.training:q} --examples {output.examples:q} --log {log:q}"

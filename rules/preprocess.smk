@@ -61,7 +61,7 @@ rule read:
         mem_mb=scaled(PLAN, 1000, 0.2),
         runtime=scaled(PLAN, 10, 0.01),
     params:
-        version=1,
+        version=2,
         sizes=lambda w: PLAN.corpora.parts[w.corpus, w.part].sizes,
         patterns=lambda w: as_json(PLAN.corpora.parts[w.corpus, w.part].patterns),
         languages=lambda w: PLAN.corpora.parts[w.corpus, w.part].languages,
@@ -223,6 +223,7 @@ rule subwords:
     """Learn the subwords."""
     input:
         text=layout.train(layout.TEXT),
+        earlier=PLAN.earlier.subwords,
     output:
         subwords=directory(layout.SUBWORDS),
     log:
@@ -236,11 +237,12 @@ rule subwords:
         mem_mb=scaled(PLAN, 4000, 1),
         runtime=scaled(PLAN, 30, 0.02),
     params:
-        version=1,
+        version=2,
         settings=lambda w: as_json(CONFIG.subwords),
+        earlier_content=PLAN.earlier.subwords_digest,
     shell:
         "cribmt stage subwords --text {input.text:q} --settings {params.settings:q}"
-        " --subwords {output.subwords:q} --log {log:q}"
+        " --earlier {input.earlier:q} --subwords {output.subwords:q} --log {log:q}"
 
 
 rule encode:

@@ -3,6 +3,7 @@ rule train_model:
     input:
         feeds=lambda w: PLAN.models.inputs(w.model),
         subwords=layout.SUBWORDS,
+        initial=lambda w: PLAN.earlier.weights.get(w.model, []),
     output:
         model=layout.MODEL,
         history=layout.HISTORY,
@@ -28,7 +29,7 @@ rule train_model:
         tensorboard=lambda w: layout.TENSORBOARD.format(model=w.model),
         checkpoints=lambda w: layout.CHECKPOINTS.format(model=w.model),
     shell:
-        "cribmt stage train --subwords {input.subwords:q} --recipe {params.recipe:q}"
+        "cribmt stage train --subwords {input.subwords:q} --recipe {params.recipe:q} --initial {input.initial:q}"
         " --train {params.train:q} --dev {params.dev:q} --checkpoints {params.checkpoints:q}"
         " --checkpoint-minutes {resources.checkpoint_minutes} --threads {threads} --model {output.model:q}"
         " --history {output.history:q} --tensorboard {params.tensorboard:q} --log {log:q}"
@@ -38,7 +39,7 @@ rule package:
     """Gather all that a system needs in one folder."""
     input:
         files=lambda w: PLAN.package(w.folder).files,
-        memory_text=layout.train(layout.TEXT),
+        table=[layout.train(path) for path in (layout.TEXT, layout.WORDS, layout.IDS)],
     output:
         folder=directory(layout.PACKAGE),
     log:
@@ -52,8 +53,10 @@ rule package:
         mem_mb=scaled(PLAN, 1000, 0.1),
         runtime=scaled(PLAN, 10, 0.01),
     params:
-        version=1,
+        version=2,
+        table=lambda w, input: Path(input.table[0]).parent,
+        corpora=[name for name in PLAN.corpora.members("train") if CONFIG.corpora[name].role != "pivot"],
         package=lambda w: as_json(PLAN.package(w.folder)),
     shell:
-        "cribmt stage package --memory-text {input.memory_text:q} --package {params.package:q}"
+        "cribmt stage package --table {params.table:q} --corpora {params.corpora:q} --package {params.package:q}"
         " --folder {output.folder:q} --log {log:q}"

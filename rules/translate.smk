@@ -3,6 +3,7 @@ rule translate_test_set:
     input:
         model=lambda w: layout.MODEL.format(model=PLAN.runs.of(w.folder, w.trial)[0].model),
         subwords=layout.SUBWORDS,
+        text=lambda w: PLAN.runs.trials[w.trial].text,
         feeds=lambda w: sorted({path for run in PLAN.runs.of(w.folder, w.trial) for path in run.feed.files}),
     output:
         translations=directory(layout.TRANSLATIONS),
@@ -23,7 +24,7 @@ rule translate_test_set:
         jobs=lambda w: list(map(as_json, PLAN.runs.jobs(w.folder, w.trial))),
         decoding=lambda w: as_json(PLAN.runs.of(w.folder, w.trial)[0].decoding),
     shell:
-        "cribmt stage translate --model {input.model:q} --subwords {input.subwords:q}"
+        "cribmt stage translate --model {input.model:q} --subwords {input.subwords:q} --text {input.text:q}"
         " --jobs {params.jobs:q} --decoding {params.decoding:q} --threads {threads} --log {log:q}"
 
 

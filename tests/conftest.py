@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from toy import LANGUAGES, toy_rows
+from toy import LANGUAGES, SETTINGS, snakemake, toy_rows, write_config, write_corpora
 
 settings.register_profile(
     "quick",
@@ -66,3 +66,19 @@ def subwords(subwords_folder):
     from cribmt.text.subwords import Subwords
 
     return Subwords(subwords_folder)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A run of every system on toy text. Its tests share the xdist group `workflow`."""
+    folder = tmp_path_factory.mktemp("a run")
+    write_corpora(folder)
+    write_config(folder, **SETTINGS)
+    snakemake(folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("CRIBMT_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+    return folder

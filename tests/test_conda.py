@@ -72,8 +72,8 @@ def assert_equal_logits(checkpoint, data, model, subwords, symbol):
     theirs = json.loads(fairseq("python", ROOT / "tests/fairseq_logits.py", checkpoint, data, *lines).splitlines()[-1])
     ours = load_model(model, torch.device("cpu"))
     contexts = ours.encode(build_inputs(Segments(source), Fusion(), None, ours.device))
-    logits = ours.output_weight @ ours.decode(Tokens.of(framed(target, [EOS], []), device=ours.device), contexts).T
-    shared = [i for i in subwords.ids("fr") if symbol(i) in theirs and subwords.widths[i]]
+    logits = ours.output_weight @ ours.decode(Tokens.of(framed(target, [EOS], []), device=ours.device), contexts)[0].T
+    shared = [i for i in subwords.ids("fr") if symbol(i) in theirs and symbol(i) not in ("<unk>", "<s>", "</s>")]
     assert len(shared) > 200
     expected = torch.tensor([theirs["</s>"], *(theirs[symbol(i)] for i in shared)])
     torch.testing.assert_close(logits[[EOS, *shared]], expected, atol=1e-4, rtol=1e-4)

@@ -23,7 +23,7 @@ ROWS = [{"en": "Open, please", "de": "Öffnen; bitte"}, {"en": '"Save" it', "de"
 
 def read(tmp_path, content, name="table.tsv", languages=("en", "de")):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(read_segments(str(tmp_path / name), languages))
+    return list(read_segments([str(tmp_path / name)], languages))
 
 
 @pytest.mark.parametrize(
@@ -99,15 +99,15 @@ def test_only_a_line_feed_ends_a_segment(tmp_path):
     odd = "a\rb\u2028c\x85d\x0ce\tf"
     (tmp_path / "x.en").write_bytes(f"{odd}\n\nlast".encode())
     (tmp_path / "x.de").write_bytes(b"one\r\ntwo\r\nthree\r\n")
-    rows = list(read_segments(f"{tmp_path}/x.{{lang}}", ["en", "de"]))
-    assert rows == [{"en": odd, "de": "one"}, {"en": "", "de": "two"}, {"en": "last", "de": "three"}]
+    rows = list(read_segments([f"{tmp_path}/x.{{lang}}"], ["en", "de"]))
+    assert rows == [{"en": odd, "de": "one"}, {"de": "two"}, {"en": "last", "de": "three"}]
 
 
 def test_files_of_unequal_length_are_refused_with_both_counts(tmp_path):
     (tmp_path / "x.en").write_text("a\nb\nc\n")
     (tmp_path / "x.de").write_text("a\n")
     with pytest.raises(CribmtError, match=r"x\.en has 3.*x\.de has 1"):
-        list(read_segments(f"{tmp_path}/x.{{lang}}", ["en", "de"]))
+        list(read_segments([f"{tmp_path}/x.{{lang}}"], ["en", "de"]))
 
 
 CELLS = st.text('aä中 ,;"\t\n\u2028', max_size=8).map(lambda text: f"x{text}y")

@@ -11,6 +11,7 @@ from cribmt.model.inputs import Segments, build_inputs
 from cribmt.model.packing import Tokens
 from cribmt.model.storage import save_model
 from cribmt.model.transformer import Blueprint, Transformer
+from cribmt.text.marks import KIND, LINK
 from cribmt.text.subwords import EOS
 
 from toy import MICRO, random_ids
@@ -22,6 +23,7 @@ FUSIONS = [
     {"example": "attended"},
     {"example": "masked"},
     {"example": "gated"},
+    {"example": "marked", "auxiliary": "concatenated"},
 ]
 
 
@@ -45,14 +47,18 @@ def plain_search(model, inputs, limit, writable, beam):
     for length in range(limit + 1):
         options = []
         for score, words in alive:
-            state = model.decode(Tokens.of(Ragged.of([[EOS, *words]]), device=model.device), contexts)[-1]
-            log_p = (model.output_weight @ state).masked_fill(~writable, -torch.inf).log_softmax(0).tolist()
+            states, choice = model.decode(Tokens.of(Ragged.of([[EOS, *words]]), device=model.device), contexts)
+            p = (model.output_weight @ states[-1]).masked_fill(~writable, -torch.inf).softmax(0)
+            if choice:
+                write, copy, ids = (tensor[length] for tensor in choice)
+                p = (p * write).index_add(0, ids, copy) * writable
+            log_p = p.log().tolist()
             options += [(score + p, [*words, word]) for word, p in enumerate(log_p) if length or word != EOS]
         options.sort(reverse=True)
         considered = options if length == limit else options[:beam]
         ended += [(score / (length + 1), words[:-1]) for score, words in considered if words[-1] == EOS]
         alive = [option for option in options if option[1][-1] != EOS][:beam]
-        if len(ended) >= beam:
+        if len(ended) >= beam and not (choice and alive[0][0] / (length + 1) > max(ended)[0]):
             break
     return max(ended)[1]
 
@@ -63,6 +69,8 @@ def plain_search(model, inputs, limit, writable, beam):
 def test_cached_batched_search_equals_uncached_search_of_each_source(subwords, device, fusion, beam, shape, gpu):
     model = restless_model(fusion, subwords.size, **shape).to(device)
     segments = Segments(*(Ragged.of(random_ids(7, seed, int(seed == 0), 9)) for seed in range(4)))
+    marks = (Ragged(part.values + np.int64(LINK + 5 * KIND), part.offsets) for part in segments[2:4])
+    segments = segments._replace(marked=Ragged.join([segments.source, Ragged.repeated([EOS], 7), *marks]))
     limits, writable = (
         torch.tensor([6, 9, 3, 8, 9, 7, 9], device=device),
         torch.tensor(subwords.writable("de"), device=device),

@@ -10,22 +10,14 @@ import sys
 
 import pytest
 
-from cribmt.config.base import Direction
 from cribmt.config.systems import CATALOGUE
 from cribmt.corpus.split import split_keys
 from cribmt.corpus.store import Ragged, open_table
-from cribmt.decoding.engine import Engine
-from cribmt.decoding.package import Package
 
-from toy import planned, snakemake, toy_rows, write_config, write_tsv
+from toy import SETTINGS, planned, snakemake, toy_rows, write_config, write_corpora, write_tsv
 
 pytestmark = pytest.mark.xdist_group("workflow")
 
-SETTINGS = {
-    "corpora": {"toy": {"path": "toy corpus.tsv"}, "extra": {"train": "extra.tsv", "role": "pivot"}},
-    "systems": list(CATALOGUE),
-    "training": {"epochs": 4, "batch_tokens": 150},
-}
 STAGE_RULES = {
     "preprocess": "subwords",
     "pivot": "train_model",
@@ -37,22 +29,6 @@ STAGE_RULES = {
     "evaluate": "score",
     "report": "write_report",
 }
-
-
-def write_corpora(folder):
-    rows = toy_rows(900)
-    twins = [row | {"en": f"{row['en'].upper()} 12"} for row in rows[:300]]
-    write_tsv(folder / "toy corpus.tsv", rows + twins + rows[:50])
-    write_tsv(folder / "extra.tsv", rows[::2], ("en", "fr"))
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("a run")
-    write_corpora(folder)
-    write_config(folder, **SETTINGS)
-    snakemake(folder)
-    return folder
 
 
 @pytest.fixture
@@ -181,18 +157,6 @@ def test_a_log_shows_how_to_rerun_its_job(copy):
     assert pairs.read_bytes() == before
 
 
-def test_a_systems_folder_works_where_it_is_moved(finished, tmp_path):
-    for name in CATALOGUE:
-        folder = shutil.copytree(finished / "results/models" / name, tmp_path / name)
-        package = Package.model_validate_json((folder / "settings.json").read_text())
-        assert all((folder / path).exists() and not path.is_absolute() for path in package.files)
-    folder = tmp_path / "bilingual"
-    engine = Engine(folder / "en-de.safetensors", folder / "subwords", package.decoding, 1)
-    sources = (finished / "results/test_sets/toy/en.txt").read_text().splitlines()
-    expected = (finished / "results/translations/bilingual/toy.en-de/single.txt").read_text().splitlines()
-    assert engine.translate_texts(sources, Direction("en", "de")) == expected
-
-
 def test_the_report_is_one_page_with_every_analysis(finished):
     page = (finished / "results/report.html").read_text()
     figures = {path.stem for path in finished.glob("results/figures/*.svg")}
@@ -214,9 +178,9 @@ def test_the_report_is_one_page_with_every_analysis(finished):
 def test_attention_sums_to_one_at_each_step(finished):
     totals = {}
     for row in table(finished / "results/tables/attention.tsv"):
-        key = (row["system"], row["step"], row["system"] == "bisource" or row["sentence"])
+        key = (row["system"], row["step"], row["system"] in ("bisource", "crib") or row["sentence"])
         totals[key] = totals.get(key, 0) + float(row["weight"])
-    assert len({system for system, _, _ in totals}) == 7
+    assert len({system for system, _, _ in totals}) == 8
     assert list(totals.values()) == pytest.approx([1] * len(totals), abs=1e-4)
 
 

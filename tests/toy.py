@@ -12,11 +12,18 @@ import numpy as np
 
 from cribmt.config.feeds import Feed
 from cribmt.config.models import Recipe
+from cribmt.config.systems import CATALOGUE
 from cribmt.corpus.store import write_column
+from cribmt.text.placeholders import protect, restore
 
 ROOT = Path(__file__).parent.parent
 LANGUAGES = ("en", "de", "fr", "cs")
 MICRO = {"width": 32, "feed_forward": 64, "heads": 2, "encoder_layers": 1, "decoder_layers": 1, "dropout": 0}
+SETTINGS = {
+    "corpora": {"toy": {"path": "toy corpus.tsv"}, "extra": {"train": "extra.tsv", "role": "pivot"}},
+    "systems": list(CATALOGUE),
+    "training": {"epochs": 4, "batch_tokens": 150},
+}
 
 
 def lexicon(language):
@@ -57,6 +64,13 @@ def write_config(folder, **changes):
     return folder / "my.yaml"
 
 
+def write_corpora(folder):
+    rows = toy_rows(900)
+    twins = [row | {"en": f"{row['en'].upper()} 12"} for row in rows[:300]]
+    write_tsv(folder / "toy corpus.tsv", rows + twins + rows[:50])
+    write_tsv(folder / "extra.tsv", rows[::2], ("en", "fr"))
+
+
 def snakemake(folder, *arguments, config="my.yaml", check=True):
     command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--directory", folder]
     result = subprocess.run(
@@ -84,7 +98,7 @@ def write_feed(folder, source, target, auxiliary=None, **examples):
     if auxiliary is not None:
         write_column(folder / "auxiliary" / "fr.ids", auxiliary, np.int32)
     for name, rows in examples.items():
-        write_column(folder / "examples" / name, rows, np.int32)
+        write_column(folder / "examples" / name, rows, np.int64 if name == "marked" else np.int32)
     return Feed(
         direction=("en", "de"),
         ids=folder / "ids",
@@ -121,3 +135,25 @@ def train(folder, chosen, subwords, feed, dev=None, minutes=10, threads=1):
         history=folder / "history.tsv",
     )
     return folder / "model.safetensors"
+
+
+def tmx(units):
+    head = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE tmx SYSTEM "tmx14.dtd">\n'
+    return f'{head}<tmx version="1.4"><header srclang="en"/><body>\n{units}\n</body></tmx>\n'
+
+
+def xliff(units):
+    file = '<file original="a" source-language="en-US" target-language="de" datatype="plaintext">'
+    return (
+        f'<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">{file}<body>{units}</body></file></xliff>'
+    )
+
+
+def po(entries, language="de", plurals="nplurals=2; plural=(n != 1);"):
+    fields = [f"Language: {language}", "Content-Type: text/plain; charset=UTF-8", f"Plural-Forms: {plurals}"]
+    return 'msgid ""\nmsgstr ""\n' + "".join(f'"{field}\\n"\n' for field in fields) + f"\n{entries}\n"
+
+
+def capitals(text):
+    """A stand-in for a translation: the words in capitals, and the placeholders as they are."""
+    return restore(text, protect(text).upper())

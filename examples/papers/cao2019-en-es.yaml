@@ -8,7 +8,7 @@ targets: [es]
 systems: [bilingual, match, example, egnmt]
 
 filters: {max_words: 50, deduplicate: false, language: "off", max_ratio: 50}
-subwords: {size: 30000, shared: false, algorithm: bpe}
+subwords: {size: 30000, shared: false, algorithm: bpe, placeholders: false}
 retrieval: {engine: lucene, candidates: 10, rerank: fasttext}
 model: {preset: base, norm: post}
 training:

@@ -8,7 +8,7 @@ targets: [en]
 systems: [bilingual, match, example, example-nme, example-ad, egnmt, example-gated]
 
 filters: {max_words: 50, deduplicate: false, language: "off", max_ratio: 50}
-subwords: {size: 30000, shared: false, algorithm: bpe}
+subwords: {size: 30000, shared: false, algorithm: bpe, placeholders: false}
 retrieval: {engine: lucene, candidates: 10, rerank: fasttext}
 model: {preset: base, norm: post}
 training:

@@ -54,7 +54,7 @@ systems:
   - {name: bisource, own_pivot: true}
 
 filters: {deduplicate: true, drop_equal: true, language: "off", max_ratio: 1000}
-subwords: {size: 64000, shared: true, algorithm: unigram}
+subwords: {size: 64000, shared: true, algorithm: unigram, placeholders: false}
 model: {preset: big, norm: post, dropout: 0.1}
 training:
   optimizer: adam

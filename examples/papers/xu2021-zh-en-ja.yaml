@@ -14,7 +14,7 @@ auxiliary: [zh, en]
 systems: [multilingual, bilingual, pseudo, pivot, bisource-gated, bisource]
 
 filters: {deduplicate: true, language: strict, max_ratio: 2, ratio_above: 0}
-subwords: {size: 16000, shared: false, algorithm: bpe}
+subwords: {size: 16000, shared: false, algorithm: bpe, placeholders: false}
 model: {preset: base, norm: post, dropout: 0.1}
 training:
   optimizer: adam

@@ -19,7 +19,7 @@ systems:
   - egnmt
   - example-gated
 
-subwords: {size: 4000}
+subwords: {size: 4000, placeholders: false}
 model: {preset: tiny, dropout: 0}
 training: {epochs: 4}
 retrieval: {engine: lucene, candidates: 10, rerank: fasttext}

@@ -5,7 +5,7 @@ sources: [en]
 targets: [es]
 systems: [bilingual, match, example, example-nme, example-ad, egnmt, example-gated]
 
-subwords: {size: 4000}
+subwords: {size: 4000, placeholders: false}
 model: {preset: tiny, dropout: 0}
 training: {epochs: 4}
 retrieval: {engine: lucene, candidates: 10, rerank: fasttext}

@@ -13,7 +13,7 @@ systems: [multilingual, bilingual, pseudo, {name: bisource, own_pivot: true}]
 
 split: {dev: 300, test: 600}
 filters: {drop_equal: true}
-subwords: {size: 6000}
+subwords: {size: 6000, placeholders: false}
 model: {preset: tiny, dropout: 0}
 training: {epochs: 6}
 decoding: {beam: 2}

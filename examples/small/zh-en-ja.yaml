@@ -11,7 +11,7 @@ systems: [multilingual, bilingual, pseudo, pivot, bisource-gated, bisource]
 
 split: {dev: 500, test: 1000}
 filters: {max_words: 50}
-subwords: {size: 6000}
+subwords: {size: 6000, placeholders: false}
 model: {preset: tiny, dropout: 0}
 training: {epochs: 6}
 pivot:

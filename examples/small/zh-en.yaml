@@ -5,7 +5,7 @@ sources: [zh]
 targets: [en]
 systems: [bilingual, match, example, example-nme, example-ad, egnmt, example-gated]
 
-subwords: {size: 6000}
+subwords: {size: 6000, placeholders: false}
 model: {preset: tiny, dropout: 0}
 training: {epochs: 4}
 retrieval: {engine: lucene, candidates: 10, rerank: fasttext}

@@ -1,18 +1,15 @@
 """cribmt read"""
 
-import json
-import sys
 from argparse import Namespace
 
+from cribmt.cli.records import print_record
 from cribmt.corpus.read import read_segments
 from cribmt.errors import CribmtError
 
 
 def run(options: Namespace) -> None:
-    languages = [code.strip() for code in options.languages.split(",") if code.strip()]
-    if len(set(languages)) < 2:
+    languages = list(dict.fromkeys(code.strip() for code in options.languages.split(",") if code.strip()))
+    if len(languages) < 2:
         raise CribmtError("--languages needs at least two codes, such as en,de")
-    for pattern in options.files:
-        for segment in read_segments(pattern, languages):
-            present = {language: text for language, text in segment.items() if text}
-            sys.stdout.buffer.write(json.dumps(present, ensure_ascii=False).encode() + b"\n")
+    for segment in read_segments(options.files, languages):
+        print_record({key: text for key, text in segment.items() if options.details or key in languages})

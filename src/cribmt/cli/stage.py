@@ -38,7 +38,9 @@ STAGES = {
     "rerank": "memory.rerank:rerank_candidates",
     "align": "memory.align:train_aligner",
     "mask": "memory.mask:mask_examples",
-    "package": "decoding.package:package_system",
+    "phrases": "memory.mark:index_phrases",
+    "mark": "memory.mark:mark_cribs",
+    "package": "decoding.gather:package_system",
     "translate": "decoding.translate:translate_set",
     "copy-examples": "decoding.translate:copy_examples",
     "score": "evaluation.score_trial:score_trial",
@@ -110,9 +112,8 @@ def run(options: argparse.Namespace) -> None:
     path = arguments.pop("log")
     log = logging.FileHandler(path, "w", encoding="utf-8") if path else logging.NullHandler()
     logger, record = logging.getLogger("cribmt"), logging.getLogger("cribmt.record")
-    logger.setLevel(logging.INFO)
-    logger.handlers, record.handlers = [logging.StreamHandler(), log], [log]
-    logger.propagate = record.propagate = False
+    logger.addHandler(log)
+    record.handlers, record.propagate = [log], False
     record.info(shlex.join(["cribmt", "stage", name, *given]))
     try:
         function(**arguments)

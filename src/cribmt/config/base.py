@@ -1,6 +1,8 @@
 """What all settings share."""
 
+import os
 import re
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
 import xxhash
@@ -21,6 +23,11 @@ class Settings(BaseModel):
         return self.model_validate(self.model_dump() | changes)
 
 
+def added(default: Any) -> Any:
+    """A setting that is newer than some stored models. At its default it is left out, so their digests hold."""
+    return Field(default, exclude_if=lambda value: value == default)
+
+
 def _language(code: str) -> str:
     if not re.fullmatch(r"[a-z]{2,3}([-_][A-Za-z0-9]{2,8})*", code):
         raise ValueError(f"{code!r} is not a language code such as de or pt-BR")
@@ -33,6 +40,11 @@ def _name(name: str) -> str:
     return name
 
 
+def _expanded(path: str) -> str:
+    return str(Path(os.path.expandvars(path)).expanduser())
+
+
+OnePath = Annotated[str, AfterValidator(_expanded)]
 Language = Annotated[str, AfterValidator(_language)]
 Name = Annotated[str, AfterValidator(_name)]
 Count = Annotated[int, Field(ge=1)]

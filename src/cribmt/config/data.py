@@ -1,16 +1,10 @@
 """Settings for the corpora and their preprocessing."""
 
-import os
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from cribmt.config.base import Count, Direction, Language, Settings
-
-
-def _expanded(path: str) -> str:
-    return str(Path(os.path.expandvars(path)).expanduser())
+from cribmt.config.base import Count, Direction, Language, OnePath, Settings
 
 
 def _listed(value: Any) -> Any:
@@ -21,7 +15,6 @@ def _listed(value: Any) -> Any:
     return items
 
 
-OnePath = Annotated[str, AfterValidator(_expanded)]
 # A table, line-aligned files with {lang} in their path, or a line-aligned file for each language.
 Files = OnePath | dict[str, OnePath]
 Paths = Annotated[tuple[Files, ...], BeforeValidator(_listed)]
@@ -100,3 +93,4 @@ class SubwordSettings(Settings):
     size: Annotated[int, Field(ge=300)] = 8000
     shared: bool = True
     algorithm: Literal["bpe", "unigram"] = "bpe"
+    placeholders: bool = True

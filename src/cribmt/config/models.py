@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cribmt.config.base import Count, Direction, Settings, Share
+from cribmt.config.base import Count, Direction, OnePath, Settings, Share, added
 
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 TrainingEngine = Literal["cribmt", "fairseq"]
@@ -62,20 +62,23 @@ class Training(Settings):
     temperature: Annotated[float, Field(gt=0)] = 5.0
     average: Count = 1
     precision: Precision = "auto"
+    init_from: OnePath | None = added(None)
 
     def peak_rate(self, width: int) -> float:
-        """The learning rate after the warm-up. Wider models need lower ones."""
-        return self.learning_rate or {"muon": 0.64, "adam": 0.256}[self.optimizer] / width
+        """The learning rate after the warm-up. Wider models need lower ones, and so does fine-tuning."""
+        return self.learning_rate or {"muon": 0.64, "adam": 0.256}[self.optimizer] / width / (
+            4 if self.init_from else 1
+        )
 
     def tokens_per_batch(self, corpus_tokens: int) -> int:
         """A small corpus needs small batches to get enough updates, and a large one keeps a GPU busy."""
         return self.batch_tokens or min(8192, max(1024, corpus_tokens // 1000))
 
     def decay(self, width: int, total: int) -> float:
-        """By default, the weights forget their past over about a quarter of a short run."""
+        """By default, the weights forget their past over about a quarter of a short run. Fine-tuned ones must not."""
         if self.weight_decay is not None:
             return self.weight_decay
-        return min(1.0, max(0.1, 4 / (self.peak_rate(width) * total)))
+        return 0.1 if self.init_from else min(1.0, max(0.1, 4 / (self.peak_rate(width) * total)))
 
     def warmup_updates(self, total: int) -> int:
         return self.warmup or min(4000, max(1, total // 10))
@@ -99,7 +102,7 @@ class Fusion(Settings):
     """Which cribs a model reads, and how."""
 
     auxiliary: Literal["concatenated", "gated"] | None = None
-    example: Literal["attended", "masked", "gated"] | None = None
+    example: Literal["attended", "masked", "gated", "marked"] | None = None
 
     @model_validator(mode="after")
     def _one_crib_beside_the_source(self) -> Self:
@@ -123,6 +126,8 @@ class Recipe(Settings):
     pseudo: tuple[str, ...] = ()
     retrieval: Retrieval | None = None
     pivot_corpora: bool = False
+    plain_loss: bool = added(False)
+    human: tuple[str, ...] = added(())
 
     @property
     def targets(self) -> tuple[str, ...]:

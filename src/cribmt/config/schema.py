@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from cribmt.config.base import Count, Direction, Language, Name, Settings, Share
-from cribmt.config.data import Corpus, Filters, OnePath, Split, SubwordSettings
+from cribmt.config.base import Count, Direction, Language, Name, OnePath, Settings, Share
+from cribmt.config.data import Corpus, Filters, Split, SubwordSettings
 from cribmt.config.models import Architecture, Decoding, Retrieval, Training, TrainingEngine
 from cribmt.config.systems import System
 
@@ -86,6 +86,8 @@ class Config(Settings):
 
     def training_of(self, owner: System | Pivot) -> Training:
         if owner.engine == "fairseq":
+            if self.training.overridden(owner.training).init_from:
+                raise ValueError("fairseq cannot start from training.init_from")
             if owner.training.get("optimizer", "adam") != "adam" or owner.training.get("average", 1) != 1:
                 raise ValueError("fairseq trains with Adam, and without averaging")
             rate = {} if self.training.optimizer == "adam" else {"learning_rate": None}
@@ -118,6 +120,8 @@ class Config(Settings):
                 raise ValueError(
                     f"system {system.name} needs a language in `auxiliary` that is neither source nor target"
                 )
+            if unknown := {*system.human} - {*self.languages}:
+                raise ValueError(f"system {system.name}: human names {min(unknown)}. List it in `auxiliary` too")
             if unknown := system.model_by_target.keys() - {*self.targets}:
                 raise ValueError(f"system {system.name}: model_by_target names {min(unknown)}, which is not a target")
             if system.own_pivot and not set(self.auxiliary) <= set(self.targets):

@@ -4,10 +4,14 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cribmt.config.base import Name, Settings, Share
+from cribmt.config.base import Language, Name, Settings, Share, added
 from cribmt.config.models import Architecture, Fusion, TrainingEngine
 
-Mode = Literal["single", "bi-source", "pivot", "example"]
+Mode = Literal["single", "bi-source", "pivot", "example", "example-auxiliary", "human", "example-human"]
+# The modes that read the memory, a synthetic auxiliary sentence, and a human translation.
+WITH_EXAMPLES: set[Mode] = {"example", "example-auxiliary", "example-human"}
+SYNTHETIC: set[Mode] = {"bi-source", "pivot", "example-auxiliary"}
+HUMAN: set[Mode] = {"human", "example-human"}
 
 _BISOURCE = {"trains": "multilingual", "modes": ("single", "bi-source")}
 _EXAMPLE = {"modes": ("example",)}
@@ -27,6 +31,8 @@ CATALOGUE: dict[str, dict[str, Any]] = {
     "example-ad": _EXAMPLE | {"fusion": {"example": "attended"}, "reuse_loss": True},
     "egnmt": _EXAMPLE | {"fusion": {"example": "masked"}, "reuse_loss": True},
     "example-gated": _EXAMPLE | {"fusion": {"example": "gated"}},
+    # Ours
+    "crib": _EXAMPLE | {"trains": "multilingual", "fusion": {"example": "marked"}, "plain_loss": True},
 }
 
 
@@ -41,6 +47,8 @@ class System(Settings):
     fusion: Fusion = Field(default_factory=Fusion)
     auxiliary_dropout: Share = 0.5
     reuse_loss: bool = False
+    plain_loss: bool = added(False)
+    human: tuple[Language, ...] = added(())
     modes: tuple[Mode, ...] = Field(("single",), min_length=1)
     own_pivot: bool = False
     engine: TrainingEngine = "cribmt"
@@ -62,19 +70,27 @@ class System(Settings):
             raise ValueError(
                 f"unknown system {like!r}; choose from {', '.join(CATALOGUE)}, or define a variant with `like`"
             )
-        return CATALOGUE[like] | changes | {"like": like}
+        row = CATALOGUE[like]
+        if row.get("plain_loss") and isinstance(changes.get("fusion"), dict):  # a further crib, not another way
+            changes = changes | {"fusion": row["fusion"] | changes["fusion"]}
+        return row | changes | {"like": like}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if "bi-source" in self.modes and not self.fusion.auxiliary:
-            raise ValueError("mode bi-source needs fusion.auxiliary")
-        if self.reuse_loss and not self.fusion.example:
-            raise ValueError("reuse_loss needs fusion.example")
+        marked = self.fusion.example == "marked"
+        if (self.human or {*self.modes} & (SYNTHETIC | HUMAN) - {"pivot"}) and not self.fusion.auxiliary:
+            raise ValueError("an auxiliary sentence, in `human` or in a mode, needs fusion.auxiliary")
+        if {*self.modes} & HUMAN and not self.human:
+            raise ValueError("a human mode needs `human`, the languages whose human translations may be read")
+        if self.reuse_loss and (marked or not self.fusion.example):
+            raise ValueError("reuse_loss needs fusion.example: attended, masked or gated")
+        if self.plain_loss and not marked:
+            raise ValueError("plain_loss needs fusion.example: marked")
         if self.trains == "nothing" and (self.modes != ("example",) or self.fusion != Fusion()):
             raise ValueError("a system that trains nothing has no fusion, and only the mode example")
-        if "example" in self.modes and not self.reads_examples:
+        if {*self.modes} & WITH_EXAMPLES and not self.reads_examples:
             raise ValueError("mode example needs fusion.example")
-        if self.fusion.example and (self.pseudo or {"single", "pivot"} & set(self.modes)):
+        if self.fusion.example and not marked and (self.pseudo or {"single", "pivot"} & set(self.modes)):
             raise ValueError("a system that reads examples has no pseudo pairs, nor the modes single and pivot")
         if self.engine == "fairseq" and (self.fusion != Fusion() or self.pseudo or self.trains == "nothing"):
             raise ValueError("fairseq trains plain Transformers on real pairs only")
@@ -90,4 +106,9 @@ class System(Settings):
 
     @property
     def needs_pivot(self) -> bool:
-        return bool(self.fusion.auxiliary or self.pseudo or "pivot" in self.modes)
+        return bool(self.reads_synthetic or self.pseudo or "pivot" in self.modes)
+
+    @property
+    def reads_synthetic(self) -> bool:
+        """A system with human cribs learns from synthetic ones too only if one of its modes reads them."""
+        return bool(self.fusion.auxiliary) and (not self.human or bool({*self.modes} & SYNTHETIC))

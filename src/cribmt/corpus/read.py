@@ -1,55 +1,98 @@
 """Corpus files into the store, and back."""
 
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+import xxhash
+
 from cribmt.config.data import Files
-from cribmt.corpus.lines import read_lines, write_lines
-from cribmt.corpus.store import open_table, write_table
-from cribmt.corpus.tables import read_header, read_table
+from cribmt.corpus.files import file_segments, is_aligned, named_files
+from cribmt.corpus.lines import write_lines
+from cribmt.corpus.segments import CONTEXT, Segment, detail_keys
+from cribmt.corpus.store import Array, Texts, open_table, write_column, write_table
 from cribmt.errors import CribmtError
 
-LANGUAGE_FIELD = "{lang}"
+
+def read_segments(patterns: Sequence[Files], languages: Sequence[str]) -> Iterator[Segment]:
+    """The segments of some files, in order, with bilingual ones joined on their source."""
+    segments = (segment for pattern in patterns for segment in file_segments(pattern, languages))
+    files = [
+        path for pattern in patterns for path in named_files(pattern, languages)[: 1 if is_aligned(pattern) else None]
+    ]
+    joinable = len(files) > 1 and (len(languages) > 2 or not all(map(is_aligned, patterns)))
+    translated = False
+    for segment in _joined(segments) if joinable else segments:
+        wanted = {key: segment[key] for key in (*languages, *detail_keys(languages)) if segment.get(key)}
+        translated = translated or len(wanted.keys() & languages) > 1
+        yield wanted
+    if not translated:
+        raise CribmtError(
+            f"{', '.join(map(str, patterns))}: no segment is in two of the languages {', '.join(languages)}. "
+            "Check the files' language codes. Fuzzy and unconfirmed translations do not count."
+        )
 
 
-def is_table(pattern: Files) -> bool:
-    return isinstance(pattern, str) and LANGUAGE_FIELD not in pattern
+def _joined(segments: Iterator[Segment]) -> Iterator[Segment]:
+    """Joins pairs that share a source and a context. A source's nth translations go together, so none repeats.
+
+    The source is the language that most pairs have. The segments wait on disk, so memory holds only their keys.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        counts, spool = Counter[str](), Path(folder, "segments")
+
+        def spelled() -> Iterator[str]:
+            for segment in segments:
+                counts.update(_pair(segment))
+                yield json.dumps(segment, ensure_ascii=False)
+
+        write_column(spool, spelled())
+        stored, source = Texts(spool), max(counts, key=counts.__getitem__, default="")
+        keys = np.fromiter((_keys(json.loads(text), source) for text in stored), np.dtype((np.uint64, 2)))
+        leaders = _leaders(keys[:, 0], keys[:, 1])
+        order = np.argsort(leaders, kind="stable")
+        joined: Segment | None = None
+        for row in order:
+            segment = {key: text for key, text in json.loads(stored[row]).items() if text}
+            if joined is not None and leaders[row] == row:
+                yield joined
+            joined = segment if joined is None or leaders[row] == row else segment | joined
+        yield from [] if joined is None else [joined]
 
 
-def corpus_files(pattern: Files, languages: Sequence[str]) -> dict[str, Path]:
-    """The file that holds each of the languages, for those that are there."""
-    if isinstance(pattern, dict):
-        paths = {language: Path(pattern[language]) for language in languages if language in pattern}
-        if len(paths) < 2:
-            raise CribmtError(f"{', '.join(pattern)} does not name two of the languages {', '.join(languages)}")
-    elif is_table(pattern):
-        return dict.fromkeys(read_header(Path(pattern), languages).columns, Path(pattern))
-    else:
-        paths = {language: Path(pattern.replace(LANGUAGE_FIELD, language)) for language in languages}
-    files = {language: path for language, path in paths.items() if path.is_file()}
-    if len(files) < (len(paths) if isinstance(pattern, dict) else 2):
-        raise CribmtError(f"no such file: {', '.join(str(path) for path in paths.values() if not path.is_file())}")
-    return files
+def _pair(segment: Segment) -> list[str]:
+    languages = [key for key, text in segment.items() if text and "." not in key]
+    return languages if len(languages) == 2 else []
 
 
-def read_segments(pattern: Files, languages: Sequence[str]) -> Iterator[dict[str, str]]:
-    """The segments of a table or of line-aligned files."""
-    if is_table(pattern):
-        yield from read_table(Path(str(pattern)), languages)
-        return
-    files = corpus_files(pattern, languages)
-    for lines in zip_longest(*map(read_lines, files.values())):
-        if None in lines:
-            counts = (f"{path} has {sum(1 for _ in read_lines(path)):,}" for path in files.values())
-            raise CribmtError(f"line-aligned files differ in their number of lines: {', '.join(counts)}")
-        yield {language: line.strip() for language, line in zip(files, lines, strict=True)}
+def _keys(segment: Segment, source: str) -> tuple[int, int]:
+    """Hashes of a pair's source with its context, and of that with the other language; 0 for what cannot join."""
+    if source not in (pair := _pair(segment)):
+        return 0, 0
+    shared = f"{segment[source]}\0{segment.get(CONTEXT, '')}"
+    return xxhash.xxh3_64_intdigest(shared.encode()), xxhash.xxh3_64_intdigest(f"{shared}\0{sorted(pair)}".encode())
+
+
+def _leaders(sources: Array, pairs: Array) -> Array:
+    """For each segment, the first of those that it joins."""
+    order, places = np.argsort(pairs, kind="stable"), np.arange(len(pairs))
+    ranks = np.empty(len(pairs), np.uint64)
+    ranks[order] = places - np.searchsorted(pairs[order], pairs[order])
+    _, firsts, groups = np.unique(sources + ranks, return_index=True, return_inverse=True)
+    return np.where(sources == 0, places, firsts[groups])
+
+
+def write_segments(folder: Path, languages: Sequence[str], segments: Iterable[Segment]) -> None:
+    keys = [*languages, *detail_keys(languages)]
+    write_table(folder, keys, ([segment.get(key, "") for key in keys] for segment in segments))
 
 
 def read_corpus(*, patterns: tuple[Files, ...], languages: list[str], text: Path) -> None:
     """Read a corpus's files into a table."""
-    segments = (segment for pattern in patterns for segment in read_segments(pattern, languages))
-    write_table(text, languages, ([segment.get(code, "") for code in languages] for segment in segments))
+    write_segments(text, languages, read_segments(patterns, languages))
 
 
 def export_text(*, text: Path, folder: Path) -> None:

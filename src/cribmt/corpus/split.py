@@ -10,7 +10,8 @@ import regex
 import xxhash
 
 from cribmt.config.base import Settings
-from cribmt.corpus.store import Array, ColumnWriter, Ragged, Texts, chunks, open_table, write_table
+from cribmt.corpus.segments import detail_keys
+from cribmt.corpus.store import Array, ColumnWriter, Texts, chunks, open_column, open_table, write_table
 from cribmt.errors import CribmtError
 
 logger = logging.getLogger(__name__)
@@ -116,10 +117,10 @@ def merge_corpora(
             kept[name] = kept[name][np.arange(limit) * len(kept[name]) // limit]
         parts.append(Part(name=name, start=start, stop=start + len(kept[name]), held_out=int(leaks.sum())))
         start += len(kept[name])
-    for language in languages:
-        with ColumnWriter(text / language) as writer:
+    for key in [*languages, *detail_keys(languages)]:
+        with ColumnWriter(text / key) as writer:
             for name, table in tables.items():
+                column = open_column(corpora[name], key, len(next(iter(table.values()))))
                 for rows in chunks(kept[name]):
-                    empty = Ragged.repeated([], len(rows))
-                    writer.extend(table[language].utf8.take(rows) if language in table else empty)
+                    writer.extend(column.utf8.take(rows))
     (text / "parts.json").write_text(Parts(corpora=tuple(parts)).model_dump_json())

@@ -76,11 +76,15 @@ class Ragged:
         offsets = _offsets(lengths)
         return type(self)(self.values[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])], offsets)
 
+    def only(self, kept: Array) -> Self:
+        """A copy in which all other rows are empty."""
+        return self.take(np.where(kept, np.arange(len(self)), -1))
+
     @classmethod
     def join(cls, parts: Sequence["Ragged"]) -> Self:
         """Row by row, the parts one after another."""
         offsets = _offsets(np.sum([part.lengths for part in parts], axis=0))
-        values = np.empty(offsets[-1], parts[0].values.dtype)
+        values = np.empty(offsets[-1], np.result_type(*(part.values for part in parts)))
         starts = offsets[:-1]
         for part in parts:
             values[np.repeat(starts, part.lengths) + part.positions] = part.values
@@ -97,8 +101,13 @@ def _offsets(lengths: Sequence[int] | Array) -> Array:
 class Texts:
     """A column of strings. An empty string stands for a missing translation."""
 
-    def __init__(self, path: Path) -> None:
-        self.utf8 = Ragged.open(path)
+    def __init__(self, column: Path | Ragged) -> None:
+        self.utf8 = Ragged.open(column) if isinstance(column, Path) else column
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        encoded = [text.encode() for text in texts]
+        return cls(Ragged(np.frombuffer(b"".join(encoded), np.uint8).copy(), _offsets([*map(len, encoded)])))
 
     def __len__(self) -> int:
         return len(self.utf8)
@@ -159,6 +168,13 @@ def write_table(folder: Path, languages: Sequence[str], rows: Iterable[Sequence[
         for row in rows:
             for writer, cell in zip(writers, row, strict=True):
                 writer.add(cell)
+
+
+def open_column(folder: Path, key: str, count: int) -> Texts:
+    """A column of a table with `count` rows. It is empty where the table lacks it."""
+    return Texts(
+        folder / key if (folder / key).exists() else Ragged(np.empty(0, np.uint8), np.zeros(count + 1, np.int64))
+    )
 
 
 def open_table(folder: Path) -> dict[str, Texts]:

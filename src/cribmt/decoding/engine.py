@@ -15,6 +15,7 @@ from cribmt.model.devices import Compute
 from cribmt.model.inputs import Inputs, Segments, build_inputs
 from cribmt.model.packing import to_device
 from cribmt.model.storage import load_model
+from cribmt.text.placeholders import restore
 from cribmt.text.subwords import MAX_SUBWORDS, Subwords
 
 _SENTENCE_END = re.compile(r"(?<=[.!?।])\s+|(?<=[。！？])")
@@ -28,20 +29,20 @@ class Engine:
 
     def translate_texts(self, texts: Sequence[str], direction: Direction) -> list[str]:
         """Without cribs."""
-        return self.translate(Segments(self.subwords.encode(texts, direction.source)), direction)
+        return self.translate(Segments(self.subwords.encode(texts, direction.source)), direction, texts)
 
-    def translate(self, segments: Segments, direction: Direction) -> list[str]:
-        """An empty source gives an empty translation."""
+    def translate(self, segments: Segments, direction: Direction, texts: Sequence[str] | None = None) -> list[str]:
+        """An empty source gives an empty translation. The slots are filled from the sources' `texts`."""
         lengths = segments.source.lengths
         translations = [""] * len(lengths)
         for rows in self._batches(segments, np.flatnonzero((lengths > 0) & (lengths <= MAX_SUBWORDS))):
-            for row, ids in zip(rows, self._search(segments.take(rows), direction.target), strict=True):
+            for row, ids in zip(rows, self.search(segments.take(rows), direction.target), strict=True):
                 translations[row] = self.subwords.decode(ids)
         for row in np.flatnonzero(lengths > MAX_SUBWORDS):
             sentences = list(self._sentences(self.subwords.decode(segments.source[row]), direction.source))
             separator = "" if base_language(direction.target) in ("zh", "ja") else " "
             translations[row] = separator.join(self.translate_texts(sentences, direction))
-        return translations
+        return list(map(restore, texts, translations)) if texts and self.subwords.slots else translations
 
     def _sentences(self, text: str, language: str) -> Iterator[str]:
         for sentence in filter(str.strip, _SENTENCE_END.split(text)):
@@ -62,7 +63,8 @@ class Engine:
         blueprint = self.model.blueprint
         return build_inputs(segments, blueprint.fusion, blueprint.tag(self.subwords, target), self.compute.device)
 
-    def _search(self, segments: Segments, target: str) -> list[list[int]]:
+    def search(self, segments: Segments, target: str) -> list[list[int]]:
+        """The subwords of one batch's translations."""
         inputs, device = self.inputs(segments, target), self.compute.device
         limits = to_device(3 * segments.source.lengths + 10, device)
         writable = to_device(self.subwords.writable(target), device)

@@ -1,17 +1,14 @@
 """A system's folder: all that it needs to translate, with no path that leads outside."""
 
 import json
-import shutil
 from pathlib import Path
-
-import numpy as np
 
 from cribmt.config.base import Direction, Settings
 from cribmt.config.models import Decoding, Retrieval
 from cribmt.config.systems import System
-from cribmt.corpus.store import Texts
+from cribmt.errors import CribmtError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Route(Settings):
@@ -22,6 +19,7 @@ class Route(Settings):
     memory: Path | None = None
     aligner: Path | None = None
     vectors: Path | None = None
+    index: Path | None = None  # the memory, ready to be searched
 
 
 class PivotFiles(Settings):
@@ -32,7 +30,7 @@ class PivotFiles(Settings):
 
 
 class Package(Settings):
-    """A folder's settings.json. As this stage's input, it has the workflow's paths, and an index for each memory."""
+    """A folder's settings.json. As `gather`'s input, it has the workflow's paths."""
 
     format: int = FORMAT
     system: System
@@ -41,59 +39,30 @@ class Package(Settings):
     subwords: Path
     routes: tuple[Route, ...]
     pivot: PivotFiles | None
+    own_auxiliaries: tuple[str, ...] = ()  # of a system that is its own pivot
 
     @property
     def files(self) -> list[Path]:
         parts = (part for part in (self, self.pivot, *self.routes) if part)
         return list(dict.fromkeys(value for part in parts for _, value in part if isinstance(value, Path)))
 
+    @property
+    def auxiliaries(self) -> list[str]:
+        """The languages of its synthetic sentences."""
+        return [*dict.fromkeys(d.target for d in self.pivot.directions)] if self.pivot else [*self.own_auxiliaries]
 
-def package_system(*, package: Package, memory_text: Path, folder: Path) -> None:
-    """Gather a system's weights, subwords, memory, pivot and settings in one folder."""
-    folder.mkdir(parents=True, exist_ok=True)
-    copies: dict[Path, Path] = {}
-
-    def copy(path: Path, name: str) -> Path:
-        if path not in copies:
-            copies[path] = Path(name)
-            if path.is_dir():
-                shutil.copytree(path, folder / name, ignore=shutil.ignore_patterns(".*"))
-            else:
-                shutil.copy2(path, folder / name)
-        return copies[path]
-
-    routes = []
-    for route in package.routes:
-        direction = route.direction
-        shared = sum(other.weights == route.weights for other in package.routes) > 1
-        routes.append(
-            Route(
-                direction=direction,
-                weights=route.weights and copy(route.weights, f"{'model' if shared else direction}.safetensors"),
-                memory=route.memory and _write_memory(route.memory, memory_text, direction, folder),
-                aligner=route.aligner and copy(route.aligner, f"{direction}.aligner.npz"),
-                vectors=route.vectors and copy(route.vectors, f"{direction.source}.vectors.bin"),
-            )
-        )
-    changes: dict[str, object] = {"routes": tuple(routes), "subwords": copy(package.subwords, "subwords")}
-    if pivot := package.pivot:
-        files = {
-            "weights": copy(pivot.weights, "pivot.safetensors"),
-            "subwords": copy(pivot.subwords, "pivot.subwords"),
-        }
-        changes["pivot"] = pivot.model_copy(update=files)
-    (folder / "settings.json").write_text(package.model_copy(update=changes).model_dump_json(indent=2) + "\n")
-
-
-def _write_memory(index: Path, text: Path, direction: Direction, folder: Path) -> Path:
-    name, columns = (
-        Path(f"{direction}.memory.jsonl"),
-        {language: Texts(text / language) for language in direction},
-    )
-    with (folder / name).open("w", encoding="utf-8") as file:
-        for row in np.load(index / "rows.npy"):
-            print(
-                json.dumps({language: column[row] for language, column in columns.items()}, ensure_ascii=False),
-                file=file,
-            )
-    return name
+    @classmethod
+    def load(cls, folder: Path) -> "Package":
+        try:
+            settings = json.loads((folder / "settings.json").read_bytes())
+            if settings["format"] > FORMAT:
+                raise CribmtError(f"{folder} has format {settings['format']}, which needs a newer cribmt")
+            package = cls.model_validate(settings)
+        except (OSError, ValueError, KeyError, TypeError):
+            raise CribmtError(
+                f"{folder} is not a system's folder, such as results/models/crib: settings.json is missing or damaged"
+            ) from None
+        for path in package.files:
+            if path.is_absolute() or ".." in path.parts or not (folder / path).exists():
+                raise CribmtError(f"{folder} is not whole: it lacks {path}")
+        return package

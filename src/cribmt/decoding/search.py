@@ -20,9 +20,10 @@ def beam_search(
     happens to a source depends on the others.
     """
     device, count = model.device, len(limits)
-    contexts, caches = model.encode(inputs), [Cache() for _ in model.layers]
+    encoded, caches = model.encode(inputs), [Cache() for _ in model.layers]
     words = writable.nonzero()[:, 0]
     output_weight, end = model.output_weight[words].T, int((words < EOS).sum())
+    columns = (writable.cumsum(0) - 1).clamp_min(0)  # (V,) each id's place among the words
 
     sources = torch.arange(count, device=device)  # (B,) those still searched
     prefixes = torch.full((count, 1, 1), EOS, device=device)  # (B, K, T)
@@ -33,9 +34,13 @@ def beam_search(
     best = torch.full((count, int(limits.max()) + 1), EOS, device=device)
 
     for length in range(best.shape[1]):
-        states = model.step(prefixes[:, :, -1], length, parents, contexts, caches)
-        log_p = (states @ output_weight).log_softmax(1, dtype=torch.float32)  # (B * K, words)
+        states, choice = model.step(prefixes, parents, encoded, caches)
         rows, width = scores.shape
+        if choice is None:
+            log_p = (states @ output_weight).log_softmax(1, dtype=torch.float32)  # (B * K, words)
+        else:
+            p = (states @ output_weight).softmax(1, dtype=torch.float32).mul_(choice.write[:, None])
+            log_p = p.scatter_add_(1, columns[choice.ids], choice.copy * writable[choice.ids]).log_()
         # No translation is empty.
         ended = scores + (log_p[:, end].view(rows, width) if length else -torch.inf)
         log_p[:, end] = -torch.inf
@@ -54,14 +59,17 @@ def beam_search(
 
         parents = origins + width * torch.arange(rows, device=device)[:, None]
         prefixes = torch.cat([prefixes.flatten(0, 1)[parents], words[choices, None]], 2)
-        alive = ((endings < beam) & ~at_limit).nonzero()[:, 0]
+        unfinished = endings < beam
+        if choice:  # a copy head is so sure that poor hypotheses end before the best does
+            unfinished |= scores[:, 0] / (length + 1) ** length_penalty > best_scores[sources]
+        alive = (unfinished & ~at_limit).nonzero()[:, 0]
         if not len(alive):
             break
         if len(alive) < rows:
             sources, prefixes, scores, parents, endings, limits = (
                 tensor[alive] for tensor in (sources, prefixes, scores, parents, endings, limits)
             )
-            contexts = [context.select(alive) for context in contexts]
+            encoded = encoded.select(alive)
         parents = parents.flatten()
     return [row[: row.index(EOS)] for row in best.tolist()]
 

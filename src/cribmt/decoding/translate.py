@@ -8,6 +8,7 @@ from cribmt.config.base import Direction, Settings
 from cribmt.config.feeds import Feed
 from cribmt.config.models import Decoding
 from cribmt.config.outputs import Output
+from cribmt.config.systems import HUMAN
 from cribmt.corpus.lines import write_lines
 from cribmt.corpus.store import Array, Ragged, Texts, chunks
 
@@ -23,7 +24,9 @@ def referenced_rows(feed: Feed) -> Array:
     return np.where(lengths > 0, np.arange(len(lengths)), -1)
 
 
-def translate_set(*, model: Path, subwords: Path, jobs: list[Translation], decoding: Decoding, threads: int) -> None:
+def translate_set(
+    *, model: Path, subwords: Path, text: Path, jobs: list[Translation], decoding: Decoding, threads: int
+) -> None:
     """Translate a set in each of a system's modes: with its cribs or, in pivot mode, from a crib alone."""
     from cribmt.decoding.engine import Engine  # planning and `copy_examples` need no torch
     from cribmt.model.inputs import Segments
@@ -31,10 +34,12 @@ def translate_set(*, model: Path, subwords: Path, jobs: list[Translation], decod
     engine = Engine(model, subwords, decoding, threads)
     for job in jobs:
         auxiliary, direction = job.output.auxiliary, job.feed.direction
-        segments = Segments.open(job.feed, auxiliary)
+        sources = Texts(text / direction.source)
+        segments = Segments.open(job.feed, auxiliary, job.output.mode in HUMAN)
         if job.output.mode == "pivot" and auxiliary and segments.auxiliary is not None:
             segments, direction = Segments(segments.auxiliary), Direction(auxiliary, direction.target)
-        parts = (engine.translate(segments.take(rows), direction) for rows in chunks(referenced_rows(job.feed)))
+        batches = chunks(referenced_rows(job.feed))
+        parts = (engine.translate(segments.take(rows), direction, sources.take(rows)) for rows in batches)
         write_lines(job.output.path, (line for part in parts for line in part))
 
 

@@ -6,6 +6,7 @@ from cribmt.config.base import Settings
 from cribmt.config.outputs import Variant
 from cribmt.config.systems import Mode
 
+Part = Literal["source", "auxiliary", "example", "phrases"]  # of a model's input
 SIGNIFICANT = 0.05
 MIN_DIRECTIONS = 3  # for a correlation
 FREQUENCY_EDGES = (10, 50, 100, 1000)
@@ -121,7 +122,7 @@ class Attention(Result):
     segment: int
     step: int
     output: str
-    sentence: Literal["source", "auxiliary", "example"]
+    sentence: Part
     position: int
     subword: str
     weight: float

@@ -71,5 +71,5 @@ def _symmetrized(forward: Array, backward: Array) -> Array:
 
 def train_aligner(*, words: Path, pairs: Path, direction: Direction, threads: int, aligner: Path) -> None:
     """Train the word aligner on one direction's training pairs."""
-    source, target = (Words(words, language).hashes for language in direction)
+    source, target = (Words.open(words, language).hashes for language in direction)
     Aligner.train(source, target, np.load(pairs), threads).save(aligner)

@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from cribmt.corpus.store import Array, Ragged
+from cribmt.memory.word_pairs import find_slot, pair_key, rehashed
 
 _P0, _ALPHA, _ITERATIONS = 0.08, 0.01, 5
 _FLOOR = 1e-9  # t for a pair of words that the table lacks; rarer pairs are left out of it
@@ -42,7 +43,7 @@ def train(source: Ragged, target: Ragged, rows: Array) -> Model:
         smoothed = counts[used] + _ALPHA
         t[used] = np.exp(_digamma(smoothed) - _digamma(np.bincount(groups, smoothed))[groups])
     kept = used[t[used] > _FLOOR]
-    keys, t = _table(keys[kept], t[kept], 2 ** (3 * len(kept) // 2).bit_length())
+    keys, t = rehashed(keys[kept], t[kept], 2 ** (3 * len(kept) // 2).bit_length())
     return Model(keys, t, tension)
 
 
@@ -52,29 +53,6 @@ def _digamma(x: Array) -> Array:
     return series - sum(1 / (x + step) for step in range(6))
 
 
-@njit(cache=True, inline="always")
-def _key(given: int, word: int) -> int:
-    return (given * 0x2545F4914F6CDD1D + word) | 1  # 0 marks a free slot
-
-
-@njit(cache=True, inline="always")
-def _slot(keys: Array, key: int) -> int:
-    slot = (key >> 20) & (len(keys) - 1)
-    while keys[slot] != key and keys[slot] != 0:
-        slot = (slot + 1) & (len(keys) - 1)
-    return slot
-
-
-@njit(cache=True)
-def _table(keys: Array, values: Array, size: int) -> tuple[Array, Array]:
-    new_keys, new_values = np.zeros(size, np.int64), np.zeros(size, values.dtype)
-    for i in range(len(keys)):
-        if keys[i]:
-            slot = _slot(new_keys, keys[i])
-            new_keys[slot], new_values[slot] = keys[i], values[i]
-    return new_keys, new_values
-
-
 @njit(cache=True, nogil=True)
 def _word_pairs(xs: Array, x_offsets: Array, ys: Array, y_offsets: Array, rows: Array) -> tuple[Array, Array]:
     """A table of the words that meet in some pair, with the source word of each."""
@@ -82,13 +60,13 @@ def _word_pairs(xs: Array, x_offsets: Array, ys: Array, y_offsets: Array, rows: 
     for row in rows:
         x, y = xs[x_offsets[row] : x_offsets[row + 1]], ys[y_offsets[row] : y_offsets[row + 1]]
         while 3 * (filled + (len(x) + 1) * len(y)) > 2 * len(keys):
-            keys, givens = _table(keys, givens, 2 * len(keys))
+            keys, givens = rehashed(keys, givens, 2 * len(keys))
         for i in range(len(x) + 1):
             given = x[i] if i < len(x) else _NULL
             for word in y:
-                slot = _slot(keys, _key(given, word))
+                slot = find_slot(keys, pair_key(given, word))
                 if keys[slot] == 0:
-                    keys[slot], givens[slot] = _key(given, word), given
+                    keys[slot], givens[slot] = pair_key(given, word), given
                     filled += 1
     return keys, givens
 
@@ -106,7 +84,7 @@ def _posterior(keys: Array, t: Array, tension: float, x: Array, y: Array, j: int
         p[i] = np.exp(-tension * _distance(i, n, j, len(y)))
         norm += p[i]
     for i in range(n + 1):
-        slots[i] = _slot(keys, _key(x[i] if i < n else _NULL, y[j]))
+        slots[i] = find_slot(keys, pair_key(x[i] if i < n else _NULL, y[j]))
     for i in range(n + 1):
         p[i] = (p[i] * (1 - _P0) / norm if i < n else _P0) * max(t[slots[i]], _FLOOR)
         total += p[i]

@@ -1,13 +1,16 @@
 """Cao et al.'s two masks: of the noise in an example (section 3.3), and of a reference (section 3.4)."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from cribmt.config.base import Direction
-from cribmt.corpus.store import Array, ColumnWriter, Ragged, Texts
+from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks
 from cribmt.memory.align import Aligner
 from cribmt.text.masks import masked_subwords
+from cribmt.text.sides import Side
 from cribmt.text.subwords import MAX_SUBWORDS, Subwords
 from cribmt.text.words import Words
 
@@ -23,18 +26,24 @@ def noise(x: Array, x_m: Array, links: Array) -> Array:
     return lacking(x_m, x) @ links
 
 
-class _Side:
-    """One language of a set, in all three forms."""
+def _masked(side: Side, flags: Iterable[Array], subwords: Subwords) -> Ragged:
+    rows = zip(side.text, map(str.split, side.words.text), flags, side.ids, strict=True)
+    return Ragged.of([masked_subwords(*row, subwords) for row in rows])
 
-    def __init__(self, text: Path, words: Path, ids: Path, language: str) -> None:
-        self.text, self.words, self.ids = (
-            Texts(text / language),
-            Words(words, language),
-            Ragged.open(ids / language),
-        )
 
-    def masked(self, row: int, flags: Array, subwords: Subwords) -> Array:
-        return masked_subwords(self.text[row], self.words.text[row].split(), flags, self.ids[row], subwords)
+class Examples(NamedTuple):
+    """The columns of a set's examples, under the names of their files."""
+
+    example: Ragged
+    masked_example: Ragged
+    noise: Ragged
+
+    @classmethod
+    def of(cls, x: Ragged, x_m: Ragged, y_m: Side, aligner: Aligner, subwords: Subwords) -> "Examples":
+        """An example that is too long to read is left out."""
+        y_m = y_m.take(np.where(y_m.ids.lengths > MAX_SUBWORDS, -1, np.arange(len(x))))
+        flags = [noise(a, b, aligner.links(b, c)) for a, b, c in zip(x, x_m, y_m.hashes, strict=True)]
+        return cls(y_m.ids, _masked(y_m, flags, subwords), Ragged.of(flags, np.bool_))
 
 
 def mask_examples(
@@ -52,24 +61,19 @@ def mask_examples(
 ) -> None:
     """Write each segment's example yᵐ, its masked form M(yᵐ) and, for the training set, the masked reference M(y)."""
     model, vocabulary = Aligner.load(aligner), Subwords(subwords)
-    sources, memory_sources = (
-        Words(words, direction.source).hashes,
-        Words(memory_words, direction.source).hashes,
-    )
-    targets = _Side(memory_text, memory_words, memory_ids, direction.target)
+    sources, memory_sources = (Words.open(folder, direction.source).hashes for folder in (words, memory_words))
+    targets, found = Side.open(memory_text, memory_words, memory_ids, direction.target), np.load(matches)["row"]
+    learnt = training & (sources.lengths > 0)
     with (
         ColumnWriter(examples / "example", np.int32) as example,
         ColumnWriter(examples / "masked_example", np.int32) as masked_example,
-        ColumnWriter(examples / "masked_reference", np.int32) as masked_reference,
         ColumnWriter(examples / "noise", np.bool_) as noisy_words,
+        ColumnWriter(examples / "masked_reference", np.int32) as masked_reference,
     ):
-        for row, match in enumerate(np.load(matches)["row"].tolist()):
-            if match >= 0 and len(targets.ids[match]) > MAX_SUBWORDS:
-                match = -1
-            x_m, y_m = memory_sources[match], targets.words.hashes[match]
-            flags = noise(sources[row], x_m, model.links(x_m, y_m))
-            example.add(targets.ids[match])
-            masked_example.add(targets.masked(match, flags, vocabulary))
-            noisy_words.add(flags)
-            reference = row if training and len(sources[row]) else -1
-            masked_reference.add(targets.masked(reference, lacking(targets.words.hashes[reference], y_m), vocabulary))
+        for rows in chunks(np.arange(len(found))):
+            y, y_m = targets.take(np.where(learnt[rows], rows, -1)), targets.take(found[rows])
+            made = Examples.of(sources.take(rows), memory_sources.take(found[rows]), y_m, model, vocabulary)
+            for writer, column in zip((example, masked_example, noisy_words), made, strict=True):
+                writer.extend(column)
+            flags = map(lacking, y.hashes, y_m.hashes.only(made.example.lengths > 0))
+            masked_reference.extend(_masked(y, flags, vocabulary))

@@ -14,6 +14,7 @@ from cribmt.text.words import Words
 
 # A segment's example as a row of the training set, or -1, and its fuzzy match score.
 MATCH = np.dtype([("row", np.int64), ("score", np.float64)])
+Embedder = Callable[[str], Array]
 
 
 def fuzzy_match_score(x: Sequence[int], x_m: Sequence[int]) -> float:
@@ -26,7 +27,7 @@ def train_vectors(*, words: Path, language: str, vectors: Path) -> None:
     """Train fastText's skip-gram vectors on one language of the training set."""
     import fasttext
 
-    sentences = Words(words, language)
+    sentences = Words.open(words, language)
     with tempfile.NamedTemporaryFile(dir=vectors.parent) as file:
         write_lines(Path(file.name), (text.lower() for text in sentences.text if text))
         size = len(sentences.hashes.values)
@@ -41,7 +42,7 @@ def train_vectors(*, words: Path, language: str, vectors: Path) -> None:
     model.save_model(str(vectors))
 
 
-def _sentence_vectors(path: Path) -> Callable[[str], Array]:
+def sentence_vectors(path: Path) -> Embedder:
     import fasttext
 
     model = fasttext.load_model(str(path))
@@ -54,6 +55,16 @@ def _sentence_vectors(path: Path) -> Callable[[str], Array]:
     return unit_vector
 
 
+def ranked(queries: Words, row: int, memory: Words, found: Array, embed: Embedder | None) -> list[tuple[int, float]]:
+    """A query's candidates, best first, as places in `found` with their FMS. By cosine, only the best counts."""
+    places: Sequence[int] = range(len(found))
+    if embed and places:
+        places = [(np.stack([embed(text) for text in memory.text.take(found)]) @ embed(queries.text[row])).argmax()]
+    x = queries.hashes[row].tolist()
+    scores = ((place, fuzzy_match_score(x, memory.hashes[found[place]].tolist())) for place in places)
+    return sorted(scores, key=lambda pair: -pair[1])
+
+
 def rerank_candidates(
     *,
     candidates: Path,
@@ -64,14 +75,10 @@ def rerank_candidates(
     matches: Path,
 ) -> None:
     """Keep the candidate with the highest fastText cosine or, without vectors, the highest FMS."""
-    queries, memory = Words(words, language), Words(memory_words, language)
-    embed = _sentence_vectors(vectors) if vectors else None
+    queries, memory = Words.open(words, language), Words.open(memory_words, language)
+    embed = sentence_vectors(vectors) if vectors else None
     best = np.full(len(queries.text), np.array((-1, 0.0), MATCH))
     for row, found in enumerate(Ragged.open(candidates)):
-        if len(found):
-            if embed:
-                cosines = np.stack([embed(text) for text in memory.text.take(found)]) @ embed(queries.text[row])
-                found = found[[cosines.argmax()]]
-            scores = [fuzzy_match_score(queries.hashes[row].tolist(), memory.hashes[i].tolist()) for i in found]
-            best[row] = found[scores.index(max(scores))], max(scores)
+        for place, score in ranked(queries, row, memory, found, embed)[:1]:
+            best[row] = found[place], score
     np.save(matches, best)

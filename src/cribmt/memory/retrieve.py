@@ -32,14 +32,14 @@ def index_memory(
     else:
         from cribmt.memory.exact import build_index
 
-    rows, sources = memory_rows(text, words, direction, corpora), Words(words, direction.source).hashes
+    rows, sources = memory_rows(text, words, direction, corpora), Words.open(words, direction.source).hashes
     index.mkdir(parents=True, exist_ok=True)
     np.save(index / "rows.npy", rows)
     np.save(index / "keys.npy", sources.fingerprints(rows))
     build_index(sources.take(rows), index)
 
 
-def _open_searcher(index: Path, settings: Retrieval, threads: int) -> Searcher:
+def open_searcher(index: Path, settings: Retrieval, threads: int) -> Searcher:
     if settings.engine == "lucene":
         from cribmt.memory import lucene
 
@@ -47,6 +47,11 @@ def _open_searcher(index: Path, settings: Retrieval, threads: int) -> Searcher:
     from cribmt.memory import exact
 
     return exact.Searcher(index, settings.min_score, threads)
+
+
+def candidate_count(settings: Retrieval) -> int:
+    """The embedded engine already ranks by FMS."""
+    return 1 if (settings.engine, settings.rerank) == ("embedded", "fms") else settings.candidates
 
 
 def retrieve_candidates(
@@ -60,15 +65,13 @@ def retrieve_candidates(
     candidates: Path,
 ) -> None:
     """Find each segment's candidates, as rows of the training set. A training segment never gets itself."""
-    searcher, queries = _open_searcher(index, settings, threads), Words(words, direction.source).hashes
+    searcher, queries = open_searcher(index, settings, threads), Words.open(words, direction.source).hashes
     memory, everything = np.load(index / "rows.npy"), np.arange(len(queries))
     asked, banned = np.where(searchable(queries), everything, -1), np.full(len(queries), -1)
     if training:
-        asked[Words(words, direction.target).hashes.lengths == 0] = -1
+        asked[Words.open(words, direction.target).hashes.lengths == 0] = -1
         banned = duplicates(queries.fingerprints(), np.load(index / "keys.npy"))
-    # The embedded engine already ranks by FMS.
-    count = 1 if (settings.engine, settings.rerank) == ("embedded", "fms") else settings.candidates
     with ColumnWriter(candidates, np.int64) as writer:
         for rows in chunks(everything):
-            for entries in searcher.search(queries.take(asked[rows]), banned[rows], count):
+            for entries in searcher.search(queries.take(asked[rows]), banned[rows], candidate_count(settings)):
                 writer.add(memory[entries[entries >= 0]])

@@ -44,8 +44,9 @@ class DecoderLayer(nn.Module):
         self.feed_forward = FeedForward(architecture)
         self.residuals = nn.ModuleList(Residual(architecture) for _ in range(3))
         self.gate = Gate(architecture.width) if gated else None
-        self.example_attention = CrossAttention(architecture) if fusion.example else None
-        self.example_residual = Residual(architecture) if fusion.example and not gated else None
+        apart = fusion.example not in (None, "marked")
+        self.example_attention = CrossAttention(architecture) if apart else None
+        self.example_residual = Residual(architecture) if apart and not gated else None
 
     @property
     def crib_attention(self) -> CrossAttention:

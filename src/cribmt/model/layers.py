@@ -12,6 +12,7 @@ from cribmt.config.models import Architecture
 from cribmt.model.attention.keys import Keys, as_keys
 from cribmt.model.attention.padded import Cache, PaddedKeys
 from cribmt.model.packing import Grid
+from cribmt.text.marks import GRADES, Kind
 
 
 def dropout(x: Tensor, rate: float) -> Tensor:
@@ -47,6 +48,22 @@ class Embedding(nn.Module):
         sinusoids = torch.cat([angles.sin(), angles.cos()], dim=1).index_select(0, positions)
         x = sinusoids.add_(functional.embedding(ids, self.weight), alpha=self.weight.shape[1] ** 0.5)
         return dropout(x, self.rate * self.training)
+
+
+class Marking(nn.Module):
+    """Adds to each token its kind, its grade, and the source token that it is linked to, or else itself."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.kinds, self.grades = (
+            nn.Parameter(torch.randn(count, width) * width**-0.5 / 2) for count in (len(Kind), GRADES)
+        )
+        self.link = linear(width, width)
+
+    def forward(self, x: Tensor, marks: Tensor) -> Tensor:
+        kinds, grades, links = marks.T
+        vectors = functional.embedding(kinds, self.kinds) + functional.embedding(grades, self.grades)
+        return torch.add(x, vectors, alpha=x.shape[1] ** 0.5) + self.link(x.index_select(0, links))
 
 
 class Residual(nn.Module):

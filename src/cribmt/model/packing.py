@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 
 from cribmt.corpus.store import Array, Ragged
+from cribmt.text.marks import MARKED
+from cribmt.text.subwords import EOS
 
 
 def to_device(array: Array, device: torch.device) -> Tensor:
@@ -45,6 +47,11 @@ class Grid:
     def full(cls, rows: int, length: int) -> Self:
         return cls(np.stack([np.arange(rows) * length, np.full(rows, length)], axis=1), length)
 
+    def rows(self, device: torch.device) -> Tensor:
+        """(N,) each token's row. Fillers count as the last row's."""
+        slots = torch.arange(len(self.spans) * self.length, device=device) if self.slots is None else self.slots
+        return (slots // self.length).clamp_max_(len(self.spans) - 1)
+
     def spread(self, packed: Tensor) -> Tensor:
         """(N, D) -> (B, L, D)"""
         if self.slots is not None:
@@ -80,6 +87,7 @@ class Tokens:
     positions: Tensor  # (N,)
     grid: Grid
     count: int  # the tokens before the fillers
+    marks: Tensor | None = None  # (N, 3) each token's kind, its grade and the token that it is linked to
 
     @classmethod
     def of(cls, *parts: Ragged, device: torch.device) -> Self:
@@ -88,3 +96,15 @@ class Tokens:
         positions = Ragged.join([Ragged(part.positions, part.offsets) for part in parts])
         packed = (to_device(_filled(part.values, 0), device) for part in (ids, positions))
         return cls(next(packed), next(packed), Grid.of(ids, device), len(ids.values))
+
+    @classmethod
+    def of_marked(cls, rows: Ragged, skipped: int, device: torch.device) -> Self:
+        """Positions restart after each EOS. A row's source starts after `skipped` tokens."""
+        tokens = _filled(rows.values, 0).view(MARKED)
+        places, count = np.arange(len(tokens)), len(rows.values)
+        positions = places - np.maximum.accumulate(np.where(np.roll(tokens["id"], 1) == EOS, places, 0))
+        positions[count:] = 0
+        sources = _filled(np.repeat(rows.offsets[:-1], rows.lengths), 0) + skipped - 1
+        marks = [tokens["kind"], tokens["grade"], np.where(tokens["link"], sources + tokens["link"], places)]
+        ids, numbers, stacked = (to_device(array, device) for array in (tokens["id"], positions, np.stack(marks, 1)))
+        return cls(ids, numbers, Grid.of(rows, device), count, stacked)

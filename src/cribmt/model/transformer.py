@@ -1,7 +1,8 @@
 """The one model. Its fusion decides which parts it has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,10 +10,11 @@ from torch import Tensor, nn
 from cribmt.config.base import Settings
 from cribmt.config.models import Architecture, Fusion, Recipe
 from cribmt.model.attention.padded import Cache
+from cribmt.model.copying import Choice, Copyable, CopyHead, Trail, last_subwords, latest_subwords
 from cribmt.model.decoder import Context, DecoderLayer
 from cribmt.model.encoders import Encoder
 from cribmt.model.inputs import Inputs
-from cribmt.model.layers import Embedding, Encoding, final_norm
+from cribmt.model.layers import Embedding, Encoding, Marking, final_norm
 from cribmt.model.packing import Grid, Tokens
 from cribmt.text.subwords import Subwords
 
@@ -37,6 +39,17 @@ class Blueprint(Settings):
         return subwords.tag(target) if self.tagged else None
 
 
+class Encoded(NamedTuple):
+    """What the decoder reads of its inputs."""
+
+    contexts: list[Context]  # one for each layer
+    copyable: Copyable | None
+
+    def select(self, rows: Tensor) -> "Encoded":
+        copyable = None if self.copyable is None else self.copyable.select(rows)
+        return Encoded([context.select(rows) for context in self.contexts], copyable)
+
+
 class Transformer(nn.Module):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -54,6 +67,8 @@ class Transformer(nn.Module):
             self.plain_example_encoder = Encoder(architecture, 1)
         if fusion.example in ("attended", "masked"):
             self.example_encoder = Encoder(architecture, 1, others=2 if fusion.example == "masked" else 1)
+        if fusion.example == "marked":
+            self.marking, self.copy_head = Marking(architecture.width), CopyHead(architecture.width)
 
     @property
     def output_weight(self) -> Tensor:
@@ -68,11 +83,11 @@ class Transformer(nn.Module):
     def device(self) -> torch.device:
         return self.embedding.weight.device
 
-    def encode(self, inputs: Inputs) -> list[Context]:
-        """What each decoder layer attends to."""
+    def encode(self, inputs: Inputs) -> Encoded:
         source = self._encode(self.encoder, inputs.source)
         crib = self._encode_crib(inputs, source)
-        return [layer.read(source, crib) for layer in self.layers]
+        copyable = None if inputs.source.marks is None else self.copy_head.read(source, inputs.source)
+        return Encoded([layer.read(source, crib) for layer in self.layers], copyable)
 
     def _encode_crib(self, inputs: Inputs, source: Encoding) -> Encoding | None:
         if inputs.auxiliary is not None:
@@ -87,27 +102,42 @@ class Transformer(nn.Module):
         return self._encode(self.example_encoder, inputs.masked_example, example, source)
 
     def _encode(self, encoder: Encoder, tokens: Tokens, *others: Encoding) -> Encoding:
-        return encoder(self.embedding(tokens.ids, tokens.positions, tokens.grid.length), tokens.grid, *others)
+        x = self.embedding(tokens.ids, tokens.positions, tokens.grid.length)
+        return encoder(x if tokens.marks is None else self.marking(x, tokens.marks), tokens.grid, *others)
 
-    def decode(self, prefix: Tokens, contexts: Sequence[Context]) -> Tensor:
-        """The state after each token of whole targets: (tokens, D)."""
+    def decode(self, prefix: Tokens, encoded: Encoded) -> tuple[Tensor, Choice | None]:
+        """The state after each token of whole targets, (tokens, D), and what a copy head makes of it."""
         x = self._decoder_embedding(prefix.ids, prefix.positions, prefix.grid.length)
-        for layer, context in zip(self.layers, contexts, strict=True):
-            x = layer(x, prefix.grid, context, partial(layer.self_attention, grid=prefix.grid, causal=True))
-        return self.norm(x)[: prefix.count]
+        look_backs = [partial(layer.self_attention, grid=prefix.grid, causal=True) for layer in self.layers]
+        states, choice = self._decode(x, prefix.grid, encoded, look_backs, partial(latest_subwords, prefix))
+        return states[: prefix.count], choice
 
     def step(
-        self,
-        ids: Tensor,
-        position: int,
-        parents: Tensor,
-        contexts: Sequence[Context],
-        caches: Sequence[Cache],
-    ) -> Tensor:
-        """The state after one more token of K hypotheses for each of B sources: ids (B, K) -> (B * K, D)."""
+        self, prefixes: Tensor, parents: Tensor, encoded: Encoded, caches: Sequence[Cache]
+    ) -> tuple[Tensor, Choice | None]:
+        """The same after the last token of K hypotheses for each of B sources: prefixes (B, K, T) -> (B * K, D)."""
         # The hypotheses of a source query it like the positions of one target, so they share its keys.
-        grid = Grid.full(*ids.shape)
-        x = self._decoder_embedding(ids.flatten(), ids.new_full((ids.numel(),), position), position + 1)
-        for layer, context, cache in zip(self.layers, contexts, caches, strict=True):
-            x = layer(x, grid, context, partial(layer.self_attention.step, cache=cache, parents=parents))
-        return self.norm(x)
+        rows, width, length = prefixes.shape
+        ids = prefixes[:, :, -1].flatten()
+        x = self._decoder_embedding(ids, torch.full_like(ids, length - 1), length)
+        look_backs = [
+            partial(layer.self_attention.step, cache=cache, parents=parents)
+            for layer, cache in zip(self.layers, caches, strict=True)
+        ]
+        return self._decode(x, Grid.full(rows, width), encoded, look_backs, partial(last_subwords, prefixes))
+
+    def _decode(
+        self,
+        x: Tensor,
+        grid: Grid,
+        encoded: Encoded,
+        look_backs: Sequence[Callable[[Tensor], Tensor]],
+        latest: Callable[[], Tensor],
+    ) -> tuple[Tensor, Choice | None]:
+        if copyable := encoded.copyable:
+            trail = Trail.of(latest(), grid, copyable)
+            x = x + self.copy_head.recall(trail, grid, copyable)
+        for layer, context, look_back in zip(self.layers, encoded.contexts, look_backs, strict=True):
+            x = layer(x, grid, context, look_back)
+        states = self.norm(x)
+        return states, self.copy_head(states, trail, grid, copyable) if copyable else None

@@ -6,6 +6,7 @@ from cribmt.config.base import Settings
 from cribmt.config.history import Epoch
 from cribmt.config.models import Recipe
 from cribmt.config.schema import Config
+from cribmt.config.systems import HUMAN
 from cribmt.corpus.records import Record, read_records
 
 PIVOT = "(pivot)"  # stands among the systems that a model serves
@@ -51,6 +52,6 @@ class Study(Settings):
         return read_records([self.tables[table]] if table in self.tables else [], kind)
 
     def label(self, system: str, mode: str) -> str:
-        """A system's name, with the mode if it has several."""
+        """A system's name, with the mode if it has several or that mode reads a human translation."""
         several = any(found.name == system and len(found.modes) > 1 for found in self.config.systems)
-        return f"{system} ({mode})" if several else system
+        return f"{system} ({mode})" if several or mode in HUMAN else system

@@ -10,7 +10,7 @@ from cribmt.config.base import Direction, Settings
 from cribmt.config.data import Filters
 from cribmt.corpus.records import write_records
 from cribmt.corpus.split import Parts
-from cribmt.corpus.store import Array, Texts
+from cribmt.corpus.store import Array, Ragged, Texts
 from cribmt.errors import CribmtError
 from cribmt.text.language_id import Verdict
 from cribmt.text.words import Words
@@ -43,14 +43,16 @@ class Cleaning(Settings):
     kept: int
 
 
-def _faults(filters: Filters, source: Words, target: Words, rows: Array) -> Iterator[tuple[str, Array]]:
+def _faults(
+    filters: Filters, source: Words, target: Words, verdicts: list[Array], rows: Array
+) -> Iterator[tuple[str, Array]]:
     lengths = np.stack([source.hashes.lengths[rows], target.hashes.lengths[rows]])
     shorter, longer = lengths.min(axis=0), lengths.max(axis=0)
     yield "length", (shorter < filters.min_words) | (longer > filters.max_words)
     yield "ratio", (longer > filters.max_ratio * shorter) & (longer > filters.ratio_above)
     if filters.language != "off":
         limit = Verdict.FOREIGN if filters.language == "confident" else Verdict.DOUBTFUL
-        yield "language", np.maximum(source.verdicts[rows], target.verdicts[rows]) >= limit
+        yield "language", np.maximum(*(side[rows] for side in verdicts)) >= limit
 
 
 def clean_pairs(
@@ -58,7 +60,8 @@ def clean_pairs(
 ) -> None:
     """Write the rows of the training set that one direction trains on."""
     source, target = (Texts(text / language) for language in direction)
-    source_words, target_words = (Words(words, language) for language in direction)
+    source_words, target_words = (Words.open(words, language) for language in direction)
+    verdicts = [Ragged.open(words / f"{language}.verdicts").values for language in direction]
     source_hashes, target_hashes = source.utf8.fingerprints(), target.utf8.fingerprints()
     pair_hashes = source_hashes * np.uint64(0x9E3779B97F4A7C15) ^ target_hashes
     kept, reports = np.empty(0, np.int64), []
@@ -71,7 +74,7 @@ def clean_pairs(
             faults["duplicate"] = _repeats(pair_hashes[rows]) | np.isin(pair_hashes[rows], pair_hashes[kept])
         if selection.filters.drop_equal:
             faults["equal"] = source_hashes[rows] == target_hashes[rows]
-        faults.update(_faults(selection.filters, source_words, target_words, rows))
+        faults.update(_faults(selection.filters, source_words, target_words, verdicts, rows))
 
         alive, removed = np.ones(len(rows), bool), {}
         for name, faulty in faults.items():

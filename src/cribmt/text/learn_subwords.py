@@ -2,6 +2,7 @@
 
 import io
 import logging
+import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from cribmt.config.data import SubwordSettings
 from cribmt.corpus.store import open_table
 from cribmt.errors import CribmtError
+from cribmt.text.placeholders import SLOTS
 from cribmt.text.subwords import SYMBOLS, Manifest, escape
 
 logger = logging.getLogger(__name__)
@@ -21,8 +23,11 @@ _COVERAGE = 0.9995
 _RESERVED = 256 + 1  # a piece for each byte, and SentencePiece's <unk>
 
 
-def learn_subwords(*, text: Path, settings: SubwordSettings, subwords: Path) -> None:
-    """Learn SentencePiece models from a sample of each language."""
+def learn_subwords(*, text: Path, settings: SubwordSettings, earlier: Path | None = None, subwords: Path) -> None:
+    """Learn SentencePiece models from a sample of each language, or take those of a model that is fine-tuned."""
+    if earlier:
+        shutil.copytree(earlier, subwords, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        return
     table = open_table(text)
     share = _SAMPLE // len(table) if settings.shared else _SAMPLE
     samples = {}
@@ -38,22 +43,23 @@ def learn_from(samples: Mapping[str, Sequence[str]], settings: SubwordSettings, 
     size = settings.size - (len(SYMBOLS) + len(samples) if settings.shared else 0)
     folder.mkdir(parents=True, exist_ok=True)
     for name in dict.fromkeys(files.values()):
-        segments = [escape(text) for language in samples if files[language] == name for text in samples[language]]
+        texts = (text for language in samples if files[language] == name for text in samples[language])
+        segments = [escape(text, settings.placeholders) for text in texts]
         if not segments:
             raise CribmtError(f"no training text to learn the subwords {name} from")
-        model = _train(segments, size, settings.algorithm)
+        model = _train(segments, size, settings)
         if (found := SentencePieceProcessor(model_proto=model).vocab_size()) < size:
             logger.warning(f"{name}: the text is too small for {size:,} subwords, so it has {found:,}")
         (folder / name).write_bytes(model)
-    (folder / "subwords.json").write_text(Manifest(models=files).model_dump_json())
+    (folder / "subwords.json").write_text(Manifest(models=files, slots=settings.placeholders).model_dump_json())
 
 
-def _train(segments: Sequence[str], size: int, algorithm: str) -> bytes:
+def _train(segments: Sequence[str], size: int, settings: SubwordSettings) -> bytes:
     # SentencePiece aborts if the characters that it must cover outnumber the vocabulary.
     counts = Counter[str]()
     for segment in segments:
         counts.update(segment)
-    room = max(1, (size - _RESERVED) * 3 // 4)
+    room = max(1, (size - _RESERVED - len(SLOTS) * settings.placeholders) * 3 // 4)
     coverage = min(_COVERAGE, sum(count for _, count in counts.most_common(room)) / counts.total())
     if coverage < 0.98:
         raise CribmtError(f"subwords.size is too small for text with {len(counts):,} different characters. Raise it.")
@@ -61,7 +67,8 @@ def _train(segments: Sequence[str], size: int, algorithm: str) -> bytes:
     SentencePieceTrainer.train(
         sentence_iterator=iter(segments),
         model_writer=model,
-        model_type=algorithm,
+        model_type=settings.algorithm,
+        user_defined_symbols=list(SLOTS) * settings.placeholders,
         vocab_size=size,
         hard_vocab_limit=False,
         character_coverage=coverage,

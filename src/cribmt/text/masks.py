@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cribmt.corpus.store import Array
+from cribmt.corpus.store import Array, Ragged
 from cribmt.text.subwords import MASK, Subwords
 from cribmt.text.words import word_spans
 
@@ -17,5 +17,5 @@ def masked_subwords(text: str, words: list[str], masked: Array, ids: Array, subw
         # The space before a word goes with it, even where that is a subword of its own.
         start += start > 0 and data[start - 1] != ord(" ")
         hidden[start : stop + 1] = b"\1" * (stop + 1 - start)
-    widths = subwords.widths[ids]
+    widths = subwords.widths(Ragged(ids, np.array([0, len(ids)])), [text])
     return np.where(np.logical_or.reduceat(np.frombuffer(hidden, bool), np.cumsum(widths) - widths), MASK, ids)

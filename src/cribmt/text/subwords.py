@@ -12,7 +12,9 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from cribmt.config.base import Settings
-from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks, open_table
+from cribmt.corpus.markup import placeholders
+from cribmt.corpus.store import Array, ColumnWriter, Ragged, Texts, chunks, open_table
+from cribmt.text.placeholders import SLOTS, protect
 
 # The first four stand where fairseq has its own. EOS also starts the decoder; REUSE starts the auxiliary task.
 REUSE, PAD, EOS, UNKNOWN, MASK = range(5)
@@ -24,18 +26,20 @@ _SPACE, _ESCAPED = "\u2581", "\ufdd0"
 _CONTROL = re.compile(rb"[\x00-\x08\x0b-\x1f]")
 
 
-def escape(text: str) -> str:
-    return text.replace(_SPACE, _ESCAPED)
+def escape(text: str, slots: bool) -> str:
+    return (protect(text) if slots else text).replace(_SPACE, _ESCAPED)
 
 
 class Manifest(Settings):
     models: dict[str, str]  # language -> file
+    slots: bool = False  # whether placeholders are written as slots
 
 
 class Subwords:
     def __init__(self, folder: Path) -> None:
-        files = Manifest.model_validate_json((folder / "subwords.json").read_bytes()).models
-        self.languages = list(files)
+        manifest = Manifest.model_validate_json((folder / "subwords.json").read_bytes())
+        files = manifest.models
+        self.languages, self.slots = list(files), manifest.slots
         self._files = files
         self._models: dict[str, SentencePieceProcessor] = {}
         self._starts: dict[str, int] = {}
@@ -50,7 +54,7 @@ class Subwords:
 
     def encode(self, texts: Sequence[str], language: str, threads: int = 1) -> Ragged:
         name = self._files[language]
-        ids = Ragged.of(self._models[name].encode([escape(text) for text in texts], num_threads=threads))
+        ids = Ragged.of(self._models[name].encode([escape(text, self.slots) for text in texts], num_threads=threads))
         return Ragged(ids.values + np.int32(self._starts[name]), ids.offsets)
 
     def decode(self, ids: Sequence[int] | Array) -> str:
@@ -93,9 +97,18 @@ class Subwords:
         return np.array([bool(piece) and not _CONTROL.search(piece) for piece in self._bytes])
 
     @cached_property
-    def widths(self) -> Array:
-        """Each subword's length in UTF-8."""
-        return np.array([len(piece) for piece in self._bytes])
+    def _widths(self) -> Array:
+        """Each subword's length in UTF-8, or -1 for a slot."""
+        slots = {slot.encode() for slot in SLOTS if self.slots}
+        return np.array([-1 if piece in slots else len(piece) for piece in self._bytes])
+
+    def widths(self, ids: Ragged, texts: Sequence[str] | Texts) -> Array:
+        """How many bytes of its text each subword stands for."""
+        widths = self._widths[ids.values]
+        places = np.flatnonzero(widths < 0)
+        rows = np.unique(np.searchsorted(ids.offsets, places, side="right") - 1).tolist()
+        widths[places] = [len(found.encode()) for row in rows for found in placeholders(texts[row])]
+        return widths
 
 
 def encode_table(*, text: Path, subwords: Path, threads: int, ids: Path) -> None:

@@ -10,25 +10,20 @@ import numpy as np
 
 from cribmt.corpus.store import Array, ColumnWriter, Ragged, Texts, chunks, open_table
 from cribmt.text.language_id import judge
-from cribmt.text.words import tokenizer, word_hashes
+from cribmt.text.words import Words
 
 _BATCH = 2000
 
 
 class _Batch(NamedTuple):
-    text: list[str]
-    hashes: Ragged
+    words: Words
     verdicts: Ragged
 
 
 def _tokenize_rows(column: Path, identify: bool, rows: Array) -> _Batch:
     segments, language = Texts(column).take(rows), column.name
-    words = [tokenizer(language)(segment) if segment else [] for segment in segments]
-    return _Batch(
-        [" ".join(row) for row in words],
-        Ragged.of([word_hashes(row) for row in words], np.int64),
-        Ragged.of([[judge(segment, language)] if identify else [] for segment in segments]),
-    )
+    verdicts = Ragged.of([[judge(segment, language)] if identify else [] for segment in segments])
+    return _Batch(Words.of(segments, language), verdicts)
 
 
 def tokenize_table(*, text: Path, identify: bool, threads: int, words: Path) -> None:
@@ -51,7 +46,6 @@ def _write(folder: Path, language: str, batches: Iterator[_Batch]) -> None:
         ColumnWriter(folder / f"{language}.verdicts", np.int8) as verdicts,
     ):
         for batch in batches:
-            for segment in batch.text:
-                text.add(segment)
-            hashes.extend(batch.hashes)
+            text.extend(batch.words.text.utf8)
+            hashes.extend(batch.words.hashes)
             verdicts.extend(batch.verdicts)

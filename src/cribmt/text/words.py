@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -14,17 +15,20 @@ from cribmt.corpus.store import Array, Ragged, Texts
 Tokenizer = Callable[[str], list[str]]
 
 
-class Words:
-    """One language's words in a set: as text with spaces between them, and as hashes."""
+class Words(NamedTuple):
+    """Some segments' words: as text with spaces between them, and as hashes."""
 
-    def __init__(self, folder: Path, language: str) -> None:
-        self.text = Texts(folder / language)
-        self.hashes = Ragged.open(folder / f"{language}.hashes")
-        self._verdicts = folder / f"{language}.verdicts"
+    text: Texts
+    hashes: Ragged
 
-    @property
-    def verdicts(self) -> Array:
-        return Ragged.open(self._verdicts).values
+    @classmethod
+    def open(cls, folder: Path, language: str) -> "Words":
+        return cls(Texts(folder / language), Ragged.open(folder / f"{language}.hashes"))
+
+    @classmethod
+    def of(cls, segments: Sequence[str], language: str) -> "Words":
+        words = [tokenizer(language)(segment) if segment else [] for segment in segments]
+        return cls(Texts.of(map(" ".join, words)), Ragged.of([word_hashes(row) for row in words], np.int64))
 
 
 @cache

@@ -63,6 +63,9 @@ def open_tasks(feeds: Sequence[Feed], recipe: Recipe, *, pseudo: bool) -> list[T
         }
         masked = Ragged.open(feed.examples / "masked_reference") if feed.examples and recipe.reuse_loss else None
         auxiliaries = {code: synthetic[code] for code in recipe.auxiliary if code in synthetic}
+        for code in recipe.human:
+            if code not in feed.direction:
+                auxiliaries[f"human {code}"] = Ragged.open(feed.ids / code)
         tasks.append(Task(language, rows, segments, target, masked, auxiliaries))
         for code in recipe.pseudo if pseudo else ():
             if code in synthetic:
@@ -120,7 +123,7 @@ def _task_batches(task: Task, rows: Array, recipe: Recipe, size: int, random: np
     # Each row takes, of the auxiliaries that it has, the one with the highest draw.
     choices, highest = np.zeros(len(rows), np.int16), np.zeros(len(rows))
     for number, crib in enumerate(task.auxiliaries.values(), 1):
-        draws = random.random(len(rows)) * (crib.lengths[rows] > 0)
+        draws = random.random(len(rows)) * ((crib.lengths[rows] > 0) & (crib.lengths[rows] <= MAX_SUBWORDS))
         choices[draws > highest] = number
         highest = np.maximum(highest, draws)
     if task.auxiliaries:

@@ -159,6 +159,7 @@ def train_model(
     subwords: Path,
     train: list[Feed],
     dev: list[Feed],
+    initial: Path | None = None,
     checkpoints: Path,
     checkpoint_minutes: float,
     tensorboard: Path,
@@ -168,12 +169,15 @@ def train_model(
 ) -> None:
     """Train a model, going on from its checkpoint if there is one."""
     compute = Compute.choose(recipe.training.precision, threads, training=True)
-    key = training_key(recipe, dict.fromkeys([subwords, *(path for feed in train + dev for path in feed.files)]))
+    files = [subwords, *(path for feed in train + dev for path in feed.files), *([initial] if initial else [])]
+    key = training_key(recipe, dict.fromkeys(files))
     store = Checkpoints(checkpoints, key)
     tasks = open_tasks(train, recipe, pseudo=True), open_tasks(dev, recipe, pseudo=False)
     if not tasks[0]:
         raise CribmtError(f"{checkpoints.name} has no pair that is short enough to train on")
     trainer = Trainer(recipe, Subwords(subwords), compute, total_updates(tasks[0], recipe))
+    if initial:
+        trainer.start_from(initial)
     run = Run(trainer, *tasks, store, checkpoint_minutes)
     size = sum(parameter.numel() for parameter in trainer.parameters)
     logger.info(f"{checkpoints.name}: {size:,} parameters, {trainer.total:,} updates, on {compute}")

@@ -53,12 +53,12 @@ def build_optimizers(
 ) -> list[torch.optim.Optimizer]:
     """Muon takes the layers' matrices. Adam takes the embeddings, biases and norms, or else everything."""
     decay = training.decay(model.blueprint.architecture.width, total)
-    vectors = [parameter for parameter in model.parameters() if parameter.ndim == 1]
     matrices = [module.weight for module in model.modules() if isinstance(module, torch.nn.Linear)]
     decayed = [model.output_weight, *(matrices if training.optimizer == "adam" else [])]
+    taken = {model.output_weight, *matrices}
     groups = [
         {"params": decayed, "weight_decay": decay},
-        {"params": vectors, "weight_decay": 0.0},
+        {"params": [parameter for parameter in model.parameters() if parameter not in taken], "weight_decay": 0.0},
     ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     return [adam] if training.optimizer == "adam" else [adam, Muon(matrices, decay, dtype)]

@@ -1,6 +1,7 @@
 """One update of a model, and its validation."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from torch import Tensor
 
 from cribmt.config.models import Recipe
 from cribmt.corpus.store import Ragged
-from cribmt.model.decoder import Context
+from cribmt.errors import CribmtError
 from cribmt.model.devices import Compute
 from cribmt.model.inputs import build_inputs, framed
 from cribmt.model.packing import Tokens, to_device
-from cribmt.model.transformer import Blueprint, Transformer
+from cribmt.model.storage import load_model
+from cribmt.model.transformer import Blueprint, Encoded, Transformer
 from cribmt.text.subwords import EOS, REUSE, Subwords
 from cribmt.training.batches import Batch
 from cribmt.training.loss import output_loss
@@ -29,6 +31,14 @@ class Trainer:
         self.parameters = list(self.model.parameters())
         self.optimizers = build_optimizers(self.model, recipe.training, total, compute.dtype)
         self.scaler = torch.amp.GradScaler(compute.device.type, enabled=compute.dtype == torch.float16)
+
+    def start_from(self, path: Path) -> None:
+        """Takes the weights that an earlier model has too. Those of another fusion keep their random start."""
+        earlier = load_model(path, self.compute.device)
+        theirs, ours = (model.blueprint.architecture.model_dump(exclude={"dropout"}) for model in (earlier, self.model))
+        if theirs != ours:
+            raise CribmtError(f"training.init_from: {path} has another shape. Give the config `model: {theirs}`.")
+        self.model.load_state_dict(earlier.state_dict(), strict=False)
 
     def rate(self, number: int) -> float:
         training = self.recipe.training
@@ -71,18 +81,23 @@ class Trainer:
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         task, blueprint = batch.task, self.model.blueprint
         tag = blueprint.tag(self.subwords, task.target_language)
+        segments, target = batch.segments, task.target.take(batch.rows)
         with self.compute.autocast():
-            contexts = self.model.encode(build_inputs(batch.segments, blueprint.fusion, tag, self.compute.device))
-            loss, nll = self._predict(task.target.take(batch.rows), EOS, contexts)
+            encoded = self.model.encode(build_inputs(segments, blueprint.fusion, tag, self.compute.device))
+            loss, nll = self._predict(target, EOS, encoded)
+            if self.recipe.plain_loss and segments.marked is not None and self.model.training:
+                plain = build_inputs(segments._replace(marked=None), blueprint.fusion, tag, self.compute.device)
+                loss = loss + self._predict(target, EOS, self.model.encode(plain))[0]
             if task.masked_target is not None and self.model.training:  # Cao et al.'s auxiliary decoder, section 3.4
-                loss = loss + self._predict(task.masked_target.take(batch.rows), REUSE, contexts)[0]
+                loss = loss + self._predict(task.masked_target.take(batch.rows), REUSE, encoded)[0]
         return loss, nll
 
-    def _predict(self, target: Ragged, start: int, contexts: Sequence[Context]) -> tuple[Tensor, Tensor]:
-        states = self.model.decode(Tokens.of(framed(target, [start], []), device=self.compute.device), contexts)
+    def _predict(self, target: Ragged, start: int, encoded: Encoded) -> tuple[Tensor, Tensor]:
+        prefix = Tokens.of(framed(target, [start], []), device=self.compute.device)
+        states, choice = self.model.decode(prefix, encoded)
         labels = to_device(framed(target, [], [EOS]).values, self.compute.device)
         smoothing = self.recipe.training.label_smoothing
-        return output_loss(states, self.model.output_weight, labels, smoothing, self.compute.dtype)
+        return output_loss(states, self.model.output_weight, labels, smoothing, self.compute.dtype, choice)
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -47,13 +47,15 @@ class Analyses:
         return [run.matches for run in self._runs[trial] if run.matches][:1]
 
     def masked(self, trial: str) -> Run | None:
-        return next((run for run in self._runs[trial] if run.retrieval and run.model), None)
+        runs = ((run, self._models.recipes[run.model].fusion) for run in self._runs[trial] if run.model)
+        return next((run for run, fusion in runs if run.retrieval and fusion.example != "marked"), None)
 
     def auxiliary(self, trial: str) -> list[Path]:
         return [run.feed.auxiliary for run in self._runs[trial] if run.feed.auxiliary][:1]
 
     def _bisource_runs(self, trial: str) -> list[Run]:
-        return [run for run in self._runs[trial] if run.output.system in self._bisource and run.output.mode != "pivot"]
+        runs = (run for run in self._runs[trial] if run.output.mode in ("single", "bi-source"))
+        return [run for run in runs if run.output.system in self._bisource]
 
     def masking_probes(self, trial: str) -> list[Probe]:
         return [self._probe(run) for run in self._bisource_runs(trial)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cribmt.config.base import Direction, base_language
 from cribmt.config.data import Corpus, Files
 from cribmt.config.schema import Config
-from cribmt.corpus.read import LANGUAGE_FIELD, corpus_files
+from cribmt.corpus.files import LANGUAGE_FIELD, is_aligned, languages_in, named_files
 from cribmt.errors import CribmtError
 from cribmt.workflow import layout
 
@@ -45,12 +45,12 @@ class Corpora:
             ("dev", corpus.dev),
             ("test", corpus.test),
         ):
-            found = [corpus_files(pattern, wanted) for pattern in patterns]
+            found = [languages_in(pattern, wanted) for pattern in patterns]
             languages = [code for code in wanted if any(code in files for files in found)]
             if patterns and part == "body" and corpus.languages and languages != wanted:
                 raise CribmtError(self._lacks(patterns[0], wanted, languages))
             if patterns:
-                paths = sorted({str(path) for files in found for path in files.values()})
+                paths = sorted({str(path) for pattern in patterns for path in named_files(pattern, wanted)})
                 yield part, Part(list(patterns), languages, paths, [Path(path).stat().st_size for path in paths])
 
     @staticmethod
@@ -58,9 +58,9 @@ class Corpora:
         code = next(code for code in wanted if code not in found)
         if isinstance(pattern, dict):
             return f"no file is given for {code}"
-        if LANGUAGE_FIELD in pattern:
+        if is_aligned(pattern):
             return f"no such file: {pattern.replace(LANGUAGE_FIELD, code)}"
-        return f"{pattern} has no column for {code}"
+        return f"{pattern} has no column or translation for {code}"
 
     def packs(self, name: str) -> dict[str, str]:
         """The help packs of a download. The English one is needed to tell what is untranslated."""

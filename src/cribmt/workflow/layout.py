@@ -26,10 +26,12 @@ AUXILIARY = "work/sets/{set}/auxiliary/{model}/{source}"
 
 INDEX = "work/memory/{direction}/{engine}"
 ALIGNER = "work/memory/{direction}/aligner.npz"
+PHRASES = "work/memory/{direction}/phrases"
 VECTORS = "work/vectors/{language}.bin"
 CANDIDATES = "work/sets/{set}/retrieval/{retrieval}/{direction}.candidates"
 MATCHES = "work/sets/{set}/retrieval/{retrieval}/{direction}.matches.npy"
 EXAMPLES = "work/sets/{set}/retrieval/{retrieval}/{direction}.examples"
+MARKED = "work/sets/{set}/retrieval/{retrieval}/{direction}.marked"
 
 TRIAL_TABLE = "work/evaluation/{trial}/{table}.tsv"
 MASKED_TRANSLATIONS = "work/evaluation/{trial}/masked"

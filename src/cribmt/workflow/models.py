@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cribmt.config.base import Direction
 from cribmt.config.feeds import Feed
-from cribmt.config.models import Recipe, Retrieval
+from cribmt.config.models import Fusion, Recipe, Retrieval
 from cribmt.config.schema import Config
 from cribmt.config.systems import System
 from cribmt.decoding.package import PivotFiles
@@ -74,7 +74,9 @@ class Models:
             fusion=system.fusion,
             auxiliary_dropout=system.auxiliary_dropout if system.fusion.auxiliary else 0.0,
             reuse_loss=system.reuse_loss,
-            auxiliary=tuple(usable) if system.fusion.auxiliary else (),
+            plain_loss=system.plain_loss,
+            auxiliary=tuple(usable) if system.reads_synthetic else (),
+            human=tuple(sorted(system.human)),
             pseudo=tuple(pseudo),
             retrieval=self.retrieval(system),
         )
@@ -110,11 +112,13 @@ class Models:
         direction: Direction,
         pivot: str | None,
         retrieval: Retrieval | None,
+        fusion: Fusion,
         use: str | None = None,
     ) -> Feed:
         """A set with the cribs that a pivot and a retrieval give it."""
         names = {"set": set_name, "direction": direction}
         synthetic = pivot and self._config.auxiliaries(direction)
+        examples = layout.MARKED if fusion.example == "marked" else layout.EXAMPLES
         return Feed(
             direction=direction,
             ids=Path(layout.IDS.format(**names)),
@@ -122,7 +126,7 @@ class Models:
             auxiliary=Path(layout.AUXILIARY.format(**names, model=pivot, source=direction.source))
             if synthetic
             else None,
-            examples=Path(layout.EXAMPLES.format(**names, retrieval=retrieval_name(retrieval))) if retrieval else None,
+            examples=Path(examples.format(**names, retrieval=retrieval_name(retrieval))) if retrieval else None,
         )
 
     def feeds(self, name: str, set_name: str) -> list[Feed]:
@@ -130,7 +134,10 @@ class Models:
         recipe = self.recipes[name]
         pivot = self.pivot if recipe.auxiliary or (recipe.pseudo and set_name == "train") else None
         use = None if set_name != "train" else "pivot" if recipe.pivot_corpora else "train"
-        return [self.feed(set_name, direction, pivot, recipe.retrieval, use) for direction in recipe.directions]
+        return [
+            self.feed(set_name, direction, pivot, recipe.retrieval, recipe.fusion, use)
+            for direction in recipe.directions
+        ]
 
     def inputs(self, name: str) -> list[str]:
         return [str(path) for part in ("train", "dev") for feed in self.feeds(name, part) for path in feed.files]

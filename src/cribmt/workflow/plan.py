@@ -4,13 +4,15 @@ from pathlib import Path
 
 from cribmt.config.base import Direction
 from cribmt.config.schema import Config
-from cribmt.corpus.read import LANGUAGE_FIELD
+from cribmt.config.systems import SYNTHETIC
+from cribmt.corpus.files import LANGUAGE_FIELD
 from cribmt.decoding.package import Package, Route
 from cribmt.errors import CribmtError
 from cribmt.text.clean import Selection
 from cribmt.workflow import layout
 from cribmt.workflow.analyses import Analyses
 from cribmt.workflow.corpora import Corpora
+from cribmt.workflow.earlier import Earlier
 from cribmt.workflow.models import Models, retrieval_name
 from cribmt.workflow.runs import Runs, seeded_folders
 
@@ -28,6 +30,7 @@ class Plan:
         retrievals = filter(None, map(self.models.retrieval, config.systems))
         self.retrievals = {retrieval_name(settings): settings for settings in retrievals}
         self._check()
+        self.earlier = Earlier(config, self.models)
         self.analyses = Analyses(config, self.models, self.runs)
 
     def _check(self) -> None:
@@ -101,7 +104,9 @@ class Plan:
             files = {}
             if model := self.models.serving(system, seed, direction):
                 files["weights"] = layout.MODEL.format(model=model)
-            if system.fusion.example:
+            if system.fusion.example == "marked":
+                files["index"] = layout.PHRASES.format(direction=direction)
+            elif system.fusion.example:
                 files["aligner"] = layout.ALIGNER.format(direction=direction)
             if retrieval:
                 files["memory"] = layout.INDEX.format(direction=direction, engine=retrieval.engine)
@@ -109,7 +114,7 @@ class Plan:
                     files["vectors"] = layout.VECTORS.format(language=direction.source)
             routes.append(Route.model_validate({"direction": direction, **files}))
         pivot = None
-        if self.models.pivot and {"bi-source", "pivot"} & {*system.modes} and not system.own_pivot:
+        if self.models.pivot and SYNTHETIC & {*system.modes} and not system.own_pivot:
             pivot = self.models.as_pivot(self.models.pivot)
         return Package(
             system=system,
@@ -118,4 +123,5 @@ class Plan:
             subwords=Path(layout.SUBWORDS),
             routes=tuple(routes),
             pivot=pivot,
+            own_auxiliaries=config.auxiliary if system.own_pivot else (),
         )

@@ -1,6 +1,6 @@
 """Which translations of the test sets are made, and which are scored together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from cribmt.config.feeds import Feed
 from cribmt.config.models import Decoding, Retrieval
 from cribmt.config.outputs import Output
 from cribmt.config.schema import Config
-from cribmt.config.systems import System
+from cribmt.config.systems import HUMAN, SYNTHETIC, WITH_EXAMPLES, Mode, System
 from cribmt.decoding.translate import Translation
 from cribmt.evaluation.trials import Trial
 from cribmt.workflow import layout
@@ -43,18 +43,25 @@ def seeded_folders(config: Config) -> dict[str, tuple[System, int]]:
     }
 
 
+def _auxiliaries(config: Config, system: System, mode: Mode, direction: Direction) -> Sequence[str | None]:
+    if mode in HUMAN:
+        return [language for language in system.human if language not in direction]
+    return config.auxiliaries(direction) if mode in SYNTHETIC else [None]
+
+
 def _runs(config: Config, models: Models, test_set: str, direction: Direction) -> Iterator[Run]:
     for folder, (system, seed) in seeded_folders(config).items():
-        model, retrieval = models.serving(system, seed, direction), models.retrieval(system)
+        model = models.serving(system, seed, direction)
         for mode in system.modes:
-            for auxiliary in config.auxiliaries(direction) if mode in ("bi-source", "pivot") else [None]:
+            retrieval = models.retrieval(system) if mode in WITH_EXAMPLES else None
+            for auxiliary in _auxiliaries(config, system, mode, direction):
                 place = layout.TRANSLATIONS.format(folder=folder, trial=f"{test_set}.{direction}")
                 path = Path(place, f"{mode}.{auxiliary}.txt" if auxiliary else f"{mode}.txt")
-                pivot = auxiliary and (model if system.own_pivot else models.pivot)
+                pivot = (model if system.own_pivot else models.pivot) if mode in SYNTHETIC else None
                 yield Run(
                     Output(system=system.name, seed=seed, mode=mode, auxiliary=auxiliary, path=path),
                     f"test.{test_set}",
-                    models.feed(f"test.{test_set}", direction, pivot, retrieval),
+                    models.feed(f"test.{test_set}", direction, pivot, retrieval, system.fusion),
                     model,
                     pivot,
                     retrieval,

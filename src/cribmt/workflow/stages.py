@@ -74,20 +74,20 @@ def _synthesize(plan: Plan) -> Iterator[str]:
             yield from [*plan.shards(set_name, pivot, feed.direction.source), str(feed.auxiliary)]
 
 
-def _lookups(plan: Plan, *, masked: bool) -> Iterator[tuple[str, str, Direction]]:
-    """Each set, retrieval and direction that needs examples; with `masked`, only those that a model reads."""
+def _lookups(plan: Plan) -> Iterator[tuple[str, str, Direction]]:
+    """Each set, retrieval and direction that needs examples."""
     for recipe in plan.models.recipes.values():
         if recipe.retrieval:
             yield from (
                 (part, retrieval_name(recipe.retrieval), d) for part in ("train", "dev") for d in recipe.directions
             )
     for run in plan.runs:
-        if run.retrieval and (run.model or not masked):
+        if run.retrieval:
             yield run.set_name, retrieval_name(run.retrieval), run.feed.direction
 
 
 def _retrieve(plan: Plan) -> Iterator[str]:
-    for set_name, retrieval, direction in _lookups(plan, masked=False):
+    for set_name, retrieval, direction in _lookups(plan):
         yield layout.INDEX.format(direction=direction, engine=plan.retrievals[retrieval].engine)
         yield from plan.vectors(retrieval, direction)
         for path in (layout.CANDIDATES, layout.MATCHES):
@@ -95,9 +95,12 @@ def _retrieve(plan: Plan) -> Iterator[str]:
 
 
 def _mask(plan: Plan) -> Iterator[str]:
-    for set_name, retrieval, direction in _lookups(plan, masked=True):
-        yield layout.ALIGNER.format(direction=direction)
-        yield layout.EXAMPLES.format(set=set_name, retrieval=retrieval, direction=direction)
+    models = plan.models
+    feeds = [(name, feed) for name in models.recipes for part in ("train", "dev") for feed in models.feeds(name, part)]
+    for name, feed in feeds + [(run.model, run.feed) for run in plan.runs if run.model]:
+        if feed.examples:
+            links = layout.PHRASES if models.recipes[name].fusion.example == "marked" else layout.ALIGNER
+            yield from [links.format(direction=feed.direction), str(feed.examples)]
 
 
 def _train(plan: Plan) -> Iterator[str]:

@@ -1,8 +1,8 @@
 """Where the decoder looks, in the source and the crib (Xu et al., Figure 4; Cao et al., Figure 6)."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from torch import Tensor
 from cribmt.corpus.records import write_records
 from cribmt.decoding.engine import Engine
 from cribmt.evaluation.probes import Probe
-from cribmt.evaluation.rows import Attention
+from cribmt.evaluation.rows import Attention, Part
 from cribmt.model.inputs import Inputs, Segments, framed
 from cribmt.model.packing import Tokens
 from cribmt.model.transformer import Transformer
@@ -50,7 +50,9 @@ def attention_weights(model: Transformer, inputs: Inputs, prefix: Tokens) -> tup
 def _legible_row(segments: Segments) -> int:
     """A segment of handy length with a crib and, if there is one, a little noise in its example."""
     crib = segments.example or segments.auxiliary or segments.source
-    costs = np.abs(segments.longest - _LEGIBLE) + 1000 * (crib.lengths * segments.source.lengths == 0)
+    costs = np.abs(segments.longest - _LEGIBLE * (1 if segments.marked is None else 2)) + 1000 * (
+        crib.lengths * segments.source.lengths == 0
+    )
     if segments.masked_example:
         costs = costs + [10 * (not 0 < (ids == MASK).sum() <= len(ids) / 3) for ids in segments.masked_example]
     return int(costs.argmin())
@@ -67,12 +69,9 @@ def _map(probe: Probe) -> Iterator[Attention]:
     over_source, over_crib = attention_weights(engine.model, inputs, prefix)
 
     ids = inputs.source.ids[: inputs.source.count].tolist()
-    first = ids.index(EOS) + 1
-    parts: list[tuple[Literal["source", "auxiliary", "example"], list[int], Tensor]]
-    parts = [
-        ("source", ids[:first], over_source[:, :first]),
-        ("auxiliary", ids[first:], over_source[:, first:]),
-    ]
+    names: list[Part] = ["source", "auxiliary"] if segments.marked is None else ["source", "example", "phrases"]
+    edges = pairwise([0, *(place + 1 for place, subword in enumerate(ids) if subword == EOS)])
+    parts = [(name, ids[a:b], over_source[:, a:b]) for name, (a, b) in zip(names, edges, strict=False)]
     if (crib := inputs.masked_example or inputs.example or inputs.auxiliary) and over_crib is not None:
         parts.append(("example" if inputs.example else "auxiliary", crib.ids[: crib.count].tolist(), over_crib))
     pieces = engine.subwords.pieces

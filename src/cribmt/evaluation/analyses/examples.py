@@ -53,7 +53,7 @@ def bleu_by_fms(*, trial: Trial, matches: Path, settings: Scoring, table: Path) 
 def count_noise(*, trial: Trial, matches: Path, examples: Path, training_words: Path, table: Path) -> None:
     """Count the examples' words that the reference has (matched) and lacks (noisy), before and after masking."""
     found, masks, records = np.load(matches), Ragged.open(examples / "noise"), []
-    content, memory = _Content(trial.direction.target), Words(training_words, trial.direction.target).text
+    content, memory = _Content(trial.direction.target), Words.open(training_words, trial.direction.target).text
     for name, rows in fms_bins(found["score"], trial.rows()):
         counts = dict.fromkeys(("matched", "noisy", "matched_after", "noisy_after"), 0)
         for row, reference in zip(rows, map(content.of, trial.references(rows)), strict=True):
@@ -70,7 +70,7 @@ def count_noise(*, trial: Trial, matches: Path, examples: Path, training_words: 
 def reuse_f1(*, trial: Trial, matches: Path, training_words: Path, table: Path) -> None:
     """Compare R, the words in both example and reference, with S, those in both example and translation."""
     found, records = np.load(matches), []
-    content, memory = _Content(trial.direction.target), Words(training_words, trial.direction.target).text
+    content, memory = _Content(trial.direction.target), Words.open(training_words, trial.direction.target).text
     for name, rows in fms_bins(found["score"], trial.rows()):
         examples = [set(text.lower().split()) for text in memory.take(found["row"][rows])]
         r = [example & content.of(text) for example, text in zip(examples, trial.references(rows), strict=True)]

@@ -29,7 +29,7 @@ class _Masked(Result):
 def masked_sources(text: Path, words: Path, language: str, rate: float, subwords: Subwords) -> Ragged:
     """Every system gets the same words masked, and a higher rate masks those of a lower one too."""
     texts, random = list(Texts(text / language)), np.random.default_rng(0)
-    rows = zip(texts, map(str.split, Words(words, language).text), subwords.encode(texts, language), strict=True)
+    rows = zip(texts, map(str.split, Words.open(words, language).text), subwords.encode(texts, language), strict=True)
     return Ragged.of(
         [masked_subwords(line, found, random.random(len(found)) < rate, ids, subwords) for line, found, ids in rows]
     )
@@ -46,6 +46,7 @@ def translate_masked(
     for probe in probes:
         engine, direction = load(probe.model, probe.subwords, probe.decoding), probe.feed.direction
         rows = referenced_rows(probe.feed)
+        texts = Texts(text / direction.source).take(rows)
         for rate in settings.rates:
             source = masked_sources(text, words, direction.source, rate, engine.subwords)
             for origin in settings.auxiliary_from if probe.auxiliary else [None]:
@@ -53,9 +54,9 @@ def translate_masked(
                 if origin == "masked" and probe.pivot and probe.auxiliary:
                     pivot = load(probe.pivot.weights, probe.pivot.subwords, probe.pivot.decoding)
                     noisy = Segments(masked_sources(text, words, direction.source, rate, pivot.subwords))
-                    sentences = pivot.translate(noisy.take(rows), Direction(direction.source, probe.auxiliary))
+                    sentences = pivot.translate(noisy.take(rows), Direction(direction.source, probe.auxiliary), texts)
                     segments = segments._replace(auxiliary=engine.subwords.encode(sentences, probe.auxiliary))
-                write_column(translations / str(len(made)), engine.translate(segments.take(rows), direction))
+                write_column(translations / str(len(made)), engine.translate(segments.take(rows), direction, texts))
                 made.append(_Masked(**probe.key, masked=rate, auxiliary_from=origin))
     write_records(translations / "index.tsv", _Masked, made)
 

@@ -5,12 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from cribmt.config.outputs import Output
+from cribmt.config.systems import HUMAN, SYNTHETIC, WITH_EXAMPLES
 from cribmt.corpus.records import write_records
 from cribmt.corpus.store import Texts
 from cribmt.evaluation.rows import Sample
 from cribmt.evaluation.trials import Trial
 
 _COUNT = 5
+
+
+def _label(output: Output, trial: Trial) -> str:
+    several = len({other.mode for other in trial.outputs if other.system == output.system}) > 1
+    cribs = ["the memory"] * (several and output.mode in WITH_EXAMPLES)
+    cribs += [f"{'human ' * (output.mode in HUMAN)}{output.auxiliary}"] * bool(output.auxiliary)
+    return output.system + (f" with {' and '.join(cribs)}" if cribs else "")
 
 
 def sample_segments(
@@ -26,7 +35,7 @@ def sample_segments(
     if found is not None:
         rows = rows[np.argsort(-found["score"][rows], kind="stable")]
     rows = rows[np.unique((np.arange(_COUNT) * 2 + 1) * len(rows) // (2 * _COUNT))]
-    language = next((output.auxiliary for output in trial.outputs if output.auxiliary), None)
+    language = next((output.auxiliary for output in trial.outputs if output.mode in SYNTHETIC), None)
     seeds = {output.system: output.seed for output in reversed(trial.outputs)}
     translations, records = trial.translations(rows), []
     for i, (row, source, reference) in enumerate(zip(rows, trial.sources(rows), trial.references(rows), strict=True)):
@@ -38,14 +47,8 @@ def sample_segments(
             lines += [("example source", f"FMS {found['score'][row]:.2f}", x_m), ("example", None, y_m)]
         lines.append(("reference", None, reference))
         for output, texts in zip(trial.outputs, translations, strict=True):
-            if output.seed == seeds[output.system] and output.auxiliary in (None, language):
-                lines.append(
-                    (
-                        "translation",
-                        output.system + (f" with {language}" if output.auxiliary else ""),
-                        texts[i],
-                    )
-                )
+            if output.seed == seeds[output.system] and (output.mode in HUMAN or output.auxiliary in (None, language)):
+                lines.append(("translation", _label(output, trial), texts[i]))
         records += [
             Sample(**trial.key, segment=row + 1, kind=kind, label=label, text=text) for kind, label, text in lines
         ]

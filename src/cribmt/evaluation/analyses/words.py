@@ -20,7 +20,7 @@ from cribmt.text.words import Words, lowercased_words
 def word_f1(*, trial: Trial, training_words: Path, pairs: Path, table: Path) -> None:
     """Match each translation's words with its reference's, and group them by their count in the training targets."""
     language, rows = trial.direction.target, trial.rows()
-    training, frequency = Words(training_words, language).text, Counter[str]()
+    training, frequency = Words.open(training_words, language).text, Counter[str]()
     for row in np.load(pairs):
         frequency.update(training[row].lower().split())
 

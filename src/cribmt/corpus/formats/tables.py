@@ -8,16 +8,18 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from cribmt.config.base import base_language
 from cribmt.corpus.lines import format_suffix, read_lines
+from cribmt.corpus.segments import Segment, language_places, with_details
 from cribmt.errors import CribmtError
 
 _DELIMITERS = "\t,;|"
 _TITLE_LINES = 20
-_CODE = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?")
-_REGION_LOOKALIKES = {"id"}  # `en_id` is far more often a key than Indonesia's English
 _TSV_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
 _QUOTED_TSV_ROW = re.compile(rf"{_TSV_CELL}(?:\t{_TSV_CELL})*+")
+
+
+class NoHeaderError(CribmtError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Header:
     delimiter: str
     width: int
     columns: dict[str, int]
+    context: int | None
+    date: int | None
 
 
 def read_header(path: Path, languages: Sequence[str]) -> Header:
@@ -35,42 +39,18 @@ def read_header(path: Path, languages: Sequence[str]) -> Header:
         for delimiter in _DELIMITERS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                columns = _language_columns(cells, languages, f"{path}, line {number}")
+                columns = language_places(cells, languages, f"{path}, line {number}")
                 if len(columns) >= 2:
-                    return Header(number, delimiter, len(cells), columns)
+                    names = {cell.strip().lower(): i for i, cell in enumerate(cells)}
+                    return Header(number, delimiter, len(cells), columns, names.get("context"), names.get("date"))
     found = f"the file starts with {lines[0][:80]!r}" if lines else "the file is empty"
-    raise CribmtError(
+    raise NoHeaderError(
         f"{path}, line 1: no header names two of the languages {', '.join(languages)}; {found}. "
         "Name a table's columns by language code, or put {lang} in the path of line-aligned files."
     )
 
 
-def _language_columns(cells: Sequence[str], languages: Sequence[str], where: str) -> dict[str, int]:
-    codes = [cell.strip().lower().replace("_", "-") for cell in cells]
-    columns: dict[str, int] = {}
-    for language in languages:
-        wanted = language.lower().replace("_", "-")
-        found = [i for i, code in enumerate(codes) if code == wanted] or [
-            i for i, code in enumerate(codes) if _is_variant(code, wanted)
-        ]
-        if len(found) > 1:
-            names = " and ".join(repr(cells[i]) for i in found)
-            raise CribmtError(f"{where}: columns {names} could each be {language}. Use the full code, or rename one.")
-        if found and found[0] in columns.values():
-            raise CribmtError(f"{where}: column {cells[found[0]]!r} fits two of the languages. Give its full code.")
-        if found:
-            columns[language] = found[0]
-    return columns
-
-
-def _is_variant(code: str, wanted: str) -> bool:
-    """Whether one is the other with a region or script added."""
-    if not _CODE.fullmatch(code) or code.rpartition("-")[2] in _REGION_LOOKALIKES:
-        return False
-    return code.startswith(wanted + "-") or code == base_language(wanted)
-
-
-def read_table(path: Path, languages: Sequence[str]) -> Iterator[dict[str, str]]:
+def read_table(path: Path, languages: Sequence[str]) -> Iterator[Segment]:
     """Each row's cells by language. Rows without any text are passed over."""
     header = read_header(path, languages)
     for number, cells in _rows(path, header):
@@ -81,7 +61,10 @@ def read_table(path: Path, languages: Sequence[str]) -> Iterator[dict[str, str]]
             )
         row = {language: cells[i].strip() for language, i in header.columns.items() if i < len(cells)}
         if any(row.values()):
-            yield row
+            details = (
+                cells[i].strip() if i is not None and i < len(cells) else "" for i in (header.context, header.date)
+            )
+            yield with_details(row, *details)
 
 
 def _rows(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
