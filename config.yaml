@@ -7,7 +7,7 @@ corpora:
 sources: [en]
 targets: [de]
 auxiliary: [fr]
-systems: [bilingual, match, bisource, egnmt]  # the first is the baseline
+systems: [bilingual, match, bisource, egnmt, crib]  # the first is the baseline
 
 subwords: {size: 4000}
 model: {preset: tiny, dropout: 0}  # so short a run cannot overfit

@@ -10,6 +10,7 @@ from cribmt.config.load import load_config
 from cribmt.config.schema import Config
 from cribmt.errors import CribmtError
 from cribmt.workflow.plan import Plan
+from cribmt.workflow.stages import study
 
 from toy import ROOT, planned, snakemake, toy_rows, write_config, write_tsv
 
@@ -39,7 +40,7 @@ def plan(folder, **changes):
         ({"targets": ["de", "de"]}, "de is listed twice"),
         (
             {"targets": ["fi"]},
-            "no corpus has en-fi training text for the systems (toy corpus.tsv has no column for fi)",
+            "no corpus has en-fi training text for the systems (toy corpus.tsv has no column or translation for fi)",
         ),
         ({"systems": ["bisauce"]}, "unknown system 'bisauce'"),
         ({"systems": ["bisource"], "auxiliary": ["de"]}, "neither source nor target"),
@@ -47,6 +48,10 @@ def plan(folder, **changes):
         ({"systems": [{"name": "egnmt", "engine": "fairseq"}]}, "plain Transformers"),
         ({"systems": [{"name": "egnmt", "training": {"x": 1}}]}, "systems.egnmt: unknown key 'x'"),
         ({"systems": [{"name": "a/b", "like": "match"}]}, "only letters, digits"),
+        ({"systems": [{"name": "crib", "modes": ["example-human"]}]}, "needs fusion.auxiliary"),
+        ({"systems": [{"name": "bisource", "modes": ["human"]}]}, "a human mode needs `human`"),
+        ({"systems": [{"name": "bisource", "human": ["fi"]}]}, "human names fi"),
+        ({"training": {"init_from": "gone"}}, "training.init_from: gone is not a system's folder"),
         ({"model": {"heads": 3}}, "multiple of 3 heads"),
         ({"model": "huge"}, "unknown model 'huge'"),
         ({"corpora": {"a": {"path": "gone.tsv"}}}, "corpora.a: gone.tsv: No such file"),
@@ -64,6 +69,24 @@ def test_a_bad_config_gets_one_clear_line(folder, changes, message):
     with pytest.raises(CribmtError, match=re.escape(message)) as caught:
         plan(folder, **changes)
     assert "\n" not in str(caught.value)
+
+
+def test_human_cribs_are_read_only_on_request_and_always_labelled(folder):
+    default = plan(folder, systems=["crib"])
+    assert default.models.pivot is None
+    assert [(recipe.auxiliary, recipe.human) for recipe in default.models.recipes.values()] == [((), ())]
+
+    system = {"name": "crib", "fusion": {"auxiliary": "concatenated"}, "human": ["fr"], "modes": ["example-human"]}
+    asked = plan(folder, systems=[system])
+    (run,) = asked.runs
+    assert (asked.models.pivot, run.output.path.name) == (None, "example-human.fr.txt")
+    assert study(asked).label("crib", run.output.mode) == "crib (example-human)"
+
+
+def test_models_keep_the_names_that_earlier_releases_gave_them(folder):
+    """Or else their folders and checkpoints would not be found again."""
+    (name,) = plan(folder, model={"preset": "tiny", "dropout": 0}, training={"epochs": 4}).models.recipes
+    assert name == "en-de.628a461a"
 
 
 def test_the_workflow_refuses_a_bad_config_without_a_traceback(folder):

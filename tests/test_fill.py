@@ -105,7 +105,10 @@ def test_a_file_in_another_language_is_refused(tmp_path, name, content):
 
 
 MARK = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
-TAGS = "<g id='7'>a &amp; <x id=\"1\" /></g><bpt id='2'>&lt;b></bpt>b<ept id='2'>&lt;/b></ept><mrk mtype='protected'>c</mrk>"
+TAGS = (
+    "<g id='7'>a &amp; <x id=\"1\" /></g>"
+    "<bpt id='2'>&lt;b></bpt>b<ept id='2'>&lt;/b></ept><mrk mtype='protected'>c</mrk>"
+)
 SPLIT = (
     "<source>a. b</source><seg-source><mrk mtype='seg' mid='1'>a.</mrk> <mrk mtype='seg' mid='2'>b</mrk></seg-source>"
 )

@@ -12,6 +12,7 @@ TRAININGS = {
     "xu2021-en-x": 13,  # ten bilingual, multilingual (the pivot too), pseudo (for `pivot` too), bisource
     "xu2021-zh-en-ja": 7,  # two bilingual, multilingual (for `pivot` too), pseudo, two bi-source, the pivot
 }
+SMALL = sorted(path for name in ("small", "crib") for path in (ROOT / "examples" / name).glob("*.yaml"))
 PAIRS = {"aspec-jc": "zh ja", "aspec-je": "en ja", "wmt20": "en ja", "wmt18": "zh en"}
 
 
@@ -38,7 +39,7 @@ def test_a_papers_recipe_passes_a_dry_run(path, tmp_path):
     assert jobs.keys() >= analyses.get(path.stem, {"fms_bleu", "noise", "reuse", "attention", "vectors"})
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples" / "small").glob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SMALL, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_small_recipe_is_valid(path, data, monkeypatch):
     monkeypatch.setenv("CRIBMT_DATA", str(data))
     assert Plan(load_config([path])).runs.trials

@@ -10,8 +10,9 @@ from torch.nn import functional
 
 from cribmt.config.history import Epoch
 from cribmt.corpus.records import read_records
-from cribmt.corpus.store import Ragged
+from cribmt.corpus.store import Ragged, write_column
 from cribmt.errors import CribmtError
+from cribmt.model.copying import Choice
 from cribmt.model.devices import Compute
 from cribmt.model.inputs import Segments
 from cribmt.training.batches import Batch, Task, epoch_batches, open_tasks
@@ -45,6 +46,32 @@ def test_the_fused_loss_and_its_gradients_equal_torchs(device, gpu):
     torch.testing.assert_close(nll, functional.cross_entropy(states @ weight.T, targets, reduction="sum"))
     gradients = (torch.autograd.grad(x / 7, (states, weight)) for x in (loss, expected))
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@ON_EACH_DEVICE
+def test_a_copy_heads_loss_adds_the_mixture_and_leaves_the_vocabulary_its_own(device, gpu):
+    torch.manual_seed(0)
+    states, weight, scores = (torch.randn(n, 6, device=device, requires_grad=True) for n in (40, 9, 40))
+    targets, ids = torch.randint(9, (40,), device=device), torch.randint(9, (40, 5), device=device)
+    p, logits = scores.softmax(1), states @ weight.T
+    loss, nll = output_loss(states, weight, targets, 0.1, torch.float32, Choice(p[:, 0], p[:, 1:], ids))
+    mixture = functional.nll_loss(
+        (logits.detach().softmax(1) * p[:, :1]).scatter_add(1, ids, p[:, 1:]).log(), targets, reduction="sum"
+    )
+    expected = mixture + functional.cross_entropy(logits, targets, label_smoothing=0.1, reduction="sum")
+    torch.testing.assert_close((loss, nll), (expected, mixture))
+    gradients = (torch.autograd.grad(x, (states, weight, scores), retain_graph=True) for x in (loss, expected))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_a_human_crib_is_the_corpuss_own_translation(tmp_path):
+    rows = random_ids(20, 0)
+    feed, french = write_feed(tmp_path, rows, rows), random_ids(20, 1)
+    write_column(tmp_path / "ids" / "fr", french, np.int32)
+    assert not open_tasks([feed], recipe(), pseudo=True)[0].auxiliaries
+    chosen = recipe(human=["fr", "de"])  # never the target
+    (batch,) = epoch_batches(open_tasks([feed], chosen, pseudo=True), chosen, 0)
+    assert [crib.tolist() for crib in batch.segments.auxiliary] == [french[row].tolist() for row in batch.rows]
 
 
 def test_muon_makes_torchs_updates():

@@ -163,6 +163,7 @@ def test_text_keeps_its_lines_and_only_data_goes_to_standard_output(model):
     result = cribmt("translate", model, text=f"{SOURCE}\r\n\r\n{EN[0]}\x0c{EN[1]}\u2028{EN[2]}")
     assert [bool(line) for line in result.stdout.splitlines()] == [True, False, True]
     assert result.stderr == "2 translated\n"
+    assert "line 2: not plain text" in cribmt("translate", model, text=po("")).stderr
 
 
 def test_a_po_file_is_filled_above_a_score_and_only_overwritten_when_named(model, tmp_path):

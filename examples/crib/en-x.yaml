@@ -8,7 +8,6 @@ auxiliary: [fr, de]
 systems:
   - multilingual
   - match
-  - crib
   - name: crib-all
     like: crib
     fusion: {auxiliary: concatenated}

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from cribmt.errors import CribmtError
 
 if TYPE_CHECKING:
-    from cribmt.decoding.translator import Translation, Translator
+    from cribmt.decoding.requests import Translation
+    from cribmt.decoding.translator import Translator
     from cribmt.memory.live import Match
 
 __all__ = ["CribmtError", "Match", "Translation", "Translator"]
@@ -16,5 +17,5 @@ __version__ = "0.2.0"
 def __getattr__(name: str) -> Any:
     """The translator loads when it is first named, so that `cribmt --help` need not wait for it."""
     if name in __all__:
-        return getattr(import_module("cribmt.decoding.translator"), name)
+        return getattr(import_module(f"cribmt.decoding.{'translator' if name == 'Translator' else 'requests'}"), name)
     raise AttributeError(name)

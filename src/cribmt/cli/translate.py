@@ -15,7 +15,8 @@ from cribmt.corpus.files import PO, XLIFF, file_segments, is_bilingual
 from cribmt.corpus.formats.documents import Document, Filling, Gap, TextDocument
 from cribmt.corpus.lines import format_suffix, read_lines, replace_file
 from cribmt.corpus.segments import CONTEXT
-from cribmt.decoding.translator import Translation, Translator
+from cribmt.decoding.requests import Translation
+from cribmt.decoding.translator import Translator
 from cribmt.errors import CribmtError
 
 logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cribmt.config.base import Language, Name, Settings, Share, added
+from cribmt.config.base import Language, Name, Settings, Share
 from cribmt.config.models import Architecture, Fusion, TrainingEngine
 
 Mode = Literal["single", "bi-source", "pivot", "example", "example-auxiliary", "human", "example-human"]
@@ -47,8 +47,8 @@ class System(Settings):
     fusion: Fusion = Field(default_factory=Fusion)
     auxiliary_dropout: Share = 0.5
     reuse_loss: bool = False
-    plain_loss: bool = added(False)
-    human: tuple[Language, ...] = added(())
+    plain_loss: bool = False
+    human: tuple[Language, ...] = ()
     modes: tuple[Mode, ...] = Field(("single",), min_length=1)
     own_pivot: bool = False
     engine: TrainingEngine = "cribmt"

@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-_PRINTF = r"%[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:<PRI\w+>|(?:hh|ll|[hlLqjzZt](?=[diouxXfeEgGcsn]))?[A-Za-z@])"
+_PRINTF = r"%[-+#0']*+(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:<PRI\w+>|(?:hh|ll|[hlLqjzZt](?=[diouxXfeEgGcsn]))?[A-Za-z@])"
 UNNUMBERED = re.compile(rf"{_PRINTF}|\{{(?:![rsa])?(?::[^{{}}]*)?\}}")
 TAG = re.compile(
     r"<(/?)([A-Za-z][\w:.-]*|\d+)"

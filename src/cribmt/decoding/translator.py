@@ -3,40 +3,24 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import islice, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 from cribmt.config.base import Direction
 from cribmt.config.models import Decoding
 from cribmt.config.systems import SYNTHETIC
-from cribmt.corpus.markup import ICU_CHOICE, PLACEHOLDER, same_placeholders
 from cribmt.corpus.segments import MAX_CHARACTERS, fits, with_details
 from cribmt.decoding.channel import Channel
 from cribmt.decoding.package import Package
+from cribmt.decoding.requests import Request, Translation, answer
 from cribmt.errors import CribmtError
-from cribmt.memory.live import Match
-from cribmt.text.layout import padded_like, paragraphs
-from cribmt.text.placeholders import protect, restore
-from cribmt.text.words import Words
 
 if TYPE_CHECKING:
     from cribmt.decoding.engine import Engine
 
-Origin = Literal["memory", "model", "copied", "no match", "icu"]
 Auxiliary = Mapping[str, Sequence[str] | None]
 _BATCH = 5000  # segments whose cribs are held at once
-
-
-class Translation(NamedTuple):
-    """A segment's translation, where it came from, and the segment's best match in the memory.
-
-    The origin is `memory` for an entry as it stands, `model`, or `copied` for a source without words. A segment
-    is left, with empty text, for `no match` that is good enough or for the `icu` plural or select syntax in it.
-    """
-
-    text: str
-    origin: Origin
-    match: Match | None = None
 
 
 class Translator:
@@ -158,30 +142,17 @@ class Translator:
         for name, values in (("contexts", contexts), ("auxiliary sentences", sentences), ("strict flags", strict)):
             if values is not None and len(values) != len(given):
                 raise CribmtError(f"there are {len(given):,} segments, but {len(values):,} {name}")
-        plain = [text.strip() for text in given]
+        requests = map(Request, given, contexts or repeat(""), strict or repeat(False), sentences or repeat(None))
         results: list[Translation] = []
-        for start in range(0, len(plain), _BATCH):
-            part = slice(start, start + _BATCH)
-            found = self._look_up(
-                channel, plain[part], contexts and contexts[part], strict and strict[part], min_score, matches
-            )
-            rows = [row for row, result in enumerate(found) if result.origin == "model" and not result.text]
-            human = sentences and [sentences[start + row] for row in rows]
-            made = self._generate(channel, [plain[start + row] for row in rows], language, human)
-            for row, text in zip(rows, made, strict=True):
-                found[row] = found[row]._replace(text=text)
-            results += found
-        return [
-            result._replace(text=padded_like(text, result.text)) if result.text else result
-            for text, result in zip(given, results, strict=True)
-        ]
+        while batch := list(islice(requests, _BATCH)):
+            results += answer(channel, batch, language, min_score, matches)
+        return results
 
     def _auxiliary(self, asked: Auxiliary | None, direction: Direction) -> tuple[str | None, Sequence[str] | None]:
         """By default, the first language that the system was tested with, if it was tested with any."""
         system = self._package.system
-        synthetic = (
-            [code for code in self._package.auxiliaries if code not in direction] if {*system.modes} & SYNTHETIC else []
-        )
+        tested = {*system.modes} & SYNTHETIC
+        synthetic = [code for code in self._package.auxiliaries if tested and code not in direction]
         if not asked:
             wanted = asked is None or system.modes == ("pivot",)
             return next(iter(synthetic), None) if wanted else None, None
@@ -191,69 +162,6 @@ class Translator:
             choice = f"one auxiliary language of {', '.join(known)}" if known else "no such auxiliary sentences"
             raise CribmtError(f"{system.name} reads {choice}, and was given {', '.join(asked)}")
         return language, sentences and _checked(sentences)
-
-    def _look_up(
-        self,
-        channel: Channel,
-        texts: list[str],
-        contexts: Sequence[str] | None,
-        strict: Sequence[bool] | None,
-        min_score: float,
-        matches: bool,
-    ) -> list[Translation]:
-        """What the memory settles. The rest has the origin `model`, and no text yet."""
-        memory, results = channel.memory, []
-        entries = memory.exact(texts, contexts or [""] * len(texts))
-        found = [entry and Match(entry.source, entry.target, 1.0) for entry in entries]
-        if matches or min_score or not channel.route.weights:
-            unmatched = ["" if entry else text for text, entry in zip(texts, entries, strict=True)]
-            for row, hits in enumerate(memory.search(Words.of(unmatched, channel.route.direction.source))):
-                found[row] = memory.match(hits[0]) if hits else found[row]
-        for row, (text, entry, match) in enumerate(zip(texts, entries, found, strict=True)):
-            if entry and not (strict and strict[row] and not same_placeholders(text, entry.target)):
-                results.append(Translation(entry.target, "memory", match))
-            elif (match.score if match else 0.0) < min_score and text:
-                results.append(Translation("", "no match", match))
-            elif ICU_CHOICE.search(text):
-                results.append(Translation("", "icu", match))
-            elif not _has_words(text):
-                results.append(Translation(text, "copied", match))
-            elif channel.route.weights:
-                results.append(Translation("", "model", match))
-            else:
-                results.append(
-                    Translation(restore(text, protect(match.target)), "model", match)
-                    if match
-                    else Translation("", "no match")
-                )
-        return results
-
-    def _generate(
-        self, channel: Channel, texts: list[str], language: str | None, human: Sequence[str] | None
-    ) -> list[str]:
-        """Each distinct paragraph is translated once. One that the memory has is taken from there."""
-        layouts = [paragraphs(text) for text in texts]
-        cribs = [
-            sentence if len(layout) == 1 else ""
-            for sentence, layout in zip(human or [""] * len(texts), layouts, strict=True)
-        ]
-        keys = list(
-            dict.fromkeys((part.text, crib) for layout, crib in zip(layouts, cribs, strict=True) for part in layout)
-        )
-        entries = channel.memory.exact([text for text, _ in keys], [""] * len(keys))
-        made = {key: entry.target if entry else key[0] for key, entry in zip(keys, entries, strict=True)}
-        if wanted := [key for key, entry in zip(keys, entries, strict=True) if not entry and _has_words(key[0])]:
-            sources, sentences = ([key[side] for key in wanted] for side in (0, 1))
-            auxiliary = (language, sentences if human else channel.pivoted(sources, language)) if language else None
-            made |= zip(wanted, channel.translate(sources, auxiliary), strict=True)
-        return [
-            restore(text, "".join(part.laid_out(restore(part.text, made[part.text, crib])) for part in layout))
-            for text, layout, crib in zip(texts, layouts, cribs, strict=True)
-        ]
-
-
-def _has_words(text: str) -> bool:
-    return any(map(str.isalpha, PLACEHOLDER.sub("", text)))
 
 
 def _checked(texts: Iterable[str]) -> list[str]:

@@ -39,7 +39,7 @@ def build_phrases(
 class Lookup(NamedTuple):
     """What some sources find in one layer of a memory. Each array has a value for each source, and -1 for none."""
 
-    index: PhraseIndex
+    phrases: PhraseIndex
     examples: Array
     banned: Array  # the entry that a source must not use
     runs: Array  # for each word, the length of the longest run from there on
@@ -59,7 +59,7 @@ class Lookup(NamedTuple):
 def marked_rows(source: Side, subwords: Subwords, layers: Sequence[Lookup]) -> Ragged:
     """A source has its example in one layer at most. One that trusts no layer gets an empty row."""
     x = source.hashes
-    x_m, y_m = map(Ragged.join, zip(*(layer.index.take(layer.examples) for layer in layers), strict=True))
+    x_m, y_m = map(Ragged.join, zip(*(layer.phrases.take(layer.examples) for layer in layers), strict=True))
     marks, example = mark_edits(x.values, x.offsets, x_m.values, x_m.offsets, y_m.values, y_m.offsets)
     end, owners = Ragged.repeated([EOS], len(x)), source.owners(subwords)
     rows = Ragged.join([source.spread(marks, owners), end, Ragged(example, y_m.offsets), end, _phrases(x, layers)])
@@ -73,10 +73,11 @@ def _phrases(x: Ragged, layers: Sequence[Lookup]) -> Ragged:
     runs = covering_runs(np.where(trusted, trusted, np.max([layer.runs for layer in layers], axis=0)), x.offsets)
     found = Ragged.repeated([], len(runs))
     for layer in layers:
-        later = Ragged(*translate_runs(layer.index, runs, x.values, x.offsets, layer.banned))
+        later = Ragged(*translate_runs(layer.phrases, runs, x.values, x.offsets, layer.banned))
         taken = (later.lengths > 0) & (layer.trusted[runs[:, 0]] | (found.lengths == 0))
         found = Ragged.join([found.only(~taken), later.only(taken)])
-    return Ragged(found.values, found.offsets[np.searchsorted(runs[:, 0], np.arange(len(x) + 1))])
+    rows = Ragged(found.values, found.offsets[np.searchsorted(runs[:, 0], np.arange(len(x) + 1))])
+    return rows.only(rows.lengths <= 2 * MAX_SUBWORDS)
 
 
 def index_phrases(

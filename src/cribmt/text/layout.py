@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import NamedTuple
 
-_BREAK = re.compile(r"([^\S\n]*+\n\s*+)")
+_BREAK = re.compile(r"((?<![^\S\n])[^\S\n]*+\n\s*+)")
 # A line that was only wrapped: it stops in mid-sentence, and the next goes on with a word, unindented.
 _OPEN_END = re.compile(r"[\w,]\Z")
 _WRAP_WIDTH = 40  # characters; shorter lines were broken on purpose

@@ -49,6 +49,8 @@ class Corpora:
             languages = [code for code in wanted if any(code in files for files in found)]
             if patterns and part == "body" and corpus.languages and languages != wanted:
                 raise CribmtError(self._lacks(patterns[0], wanted, languages))
+            if patterns and len(languages) < 2:
+                raise CribmtError(self._lacks(patterns[0], wanted, languages))
             if patterns:
                 paths = sorted({str(path) for pattern in patterns for path in named_files(pattern, wanted)})
                 yield part, Part(list(patterns), languages, paths, [Path(path).stat().st_size for path in paths])

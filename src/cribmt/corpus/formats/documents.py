@@ -1,10 +1,14 @@
 """A file to translate: the entries that it lacks, and itself again with those filled in."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from cribmt.corpus.lines import one_line, read_lines
+from cribmt.errors import CribmtError
+
+_NOT_PLAIN = re.compile(r'msgstr ""|(<\?xml[^>]*>)?\s*<(xliff|tmx)\s')
 
 
 class Gap(NamedTuple):
@@ -36,6 +40,9 @@ class TextDocument:
 
     def __init__(self, path: Path) -> None:
         self.gaps = [Gap(line) for line in read_lines(path)]
+        for number, gap in enumerate(self.gaps[:100], 1):
+            if _NOT_PLAIN.match(gap.text):
+                raise CribmtError(f"{path}, line {number}: not plain text. Name a file that ends in .po or .xlf.")
 
     def filled(self, fillings: Sequence[Filling | None]) -> Filled:
         return Filled("".join(one_line(filling.text if filling else "") for filling in fillings).encode(), {})

@@ -22,7 +22,7 @@ from cribmt.errors import CribmtError
 
 _PLURAL_FORMS = re.compile(r"\s*nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 _KEYWORD = re.compile(r"^(msg[\w\[\]]+)\s*")
-_LINE = re.compile(r'\s*(#.*|(msg[\w\[\]]+)?\s*"(?:[^"\\]|\\.)*+")?\s*', re.DOTALL)
+_LINE = re.compile(r'\s*+(#.*|(msg[\w\[\]]+)?\s*+"(?:[^"\\]|\\.)*+")?\s*', re.DOTALL)
 
 
 class Form(NamedTuple):

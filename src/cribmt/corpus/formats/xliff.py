@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 OUR_STATE = "cribmt:needs-review"  # a sub-state, since XLIFF 2 has no state that says it
 _UNCONFIRMED = re.compile(f"new|initial|needs-.*|Draft|Rejected.*|{OUR_STATE}")
 _NAME_WORDS = 3
-_INDENT = re.compile(r"[ \t]*\n\s*")
+_INDENT = re.compile(r"(?<![ \t])[ \t]*+\n\s*")
 
 
 class Pair(NamedTuple):
