@@ -71,6 +71,15 @@ def main():
     }
     show("Interface strings", segments, systems)
 
+    matcher = Translator.load(models / "match", own_memory=False)
+    for pair in memory:
+        matcher.add(*pair)
+    matches = [found.match for found in matcher.explain([source for source, _ in segments])]
+    near = [row for row, match in enumerate(matches) if match and match.score >= 0.6]
+    corrected = translate(models / "crib", segments, [matches[row][:2] for row in near], own=True)
+    systems = {"before": systems["crib, its own memory"], "after its neighbour is added": corrected}
+    show("Interface strings with a neighbour of FMS 0.6 or more", segments, systems, near)
+
     segments, captions = pairs(f"help-en-de/{part}.{{lang}}"), pairs("multi30k/train.{lang}")
     bilingual = translate(models / "bilingual", segments)
     systems = {

@@ -76,6 +76,14 @@ def test_each_xliff_and_po_file_gives_its_translations(data, name):
             translations(find(data, name), languages.split(","))
 
 
+def test_a_real_catalogue_reads_the_same_once_compiled(data, tmp_path):
+    if not shutil.which("msgfmt"):
+        pytest.skip("needs gettext's msgfmt")
+    subprocess.run(["msgfmt", "-o", tmp_path / "a.mo", source := find(data, "file-POFilter-be.po")], check=True)
+    read = (sorted(map(str, translations(path, ["en", "be"]))) for path in (source, tmp_path / "a.mo"))
+    assert next(read) == next(read)
+
+
 def filled(document, name):
     source, target = FILES[name][0].split(",")
     document.find_gaps(Direction(document.source or source, document.target or target))

@@ -4,7 +4,9 @@ import json
 import sys
 from collections.abc import Mapping
 
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def print_record(record: Mapping[str, object]) -> None:
     """In UTF-8, whatever the terminal's encoding."""
-    sys.stdout.buffer.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+    sys.stdout.buffer.write(_encode(record).encode() + b"\n")

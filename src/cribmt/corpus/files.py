@@ -1,7 +1,9 @@
 """Which files a path in the config stands for, and how each is read."""
 
 import glob
+import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from pkgutil import resolve_name
@@ -12,6 +14,8 @@ from cribmt.corpus.lines import format_suffix, read_lines
 from cribmt.corpus.segments import Segment
 from cribmt.errors import CribmtError
 
+logger = logging.getLogger(__name__)
+
 LANGUAGE_FIELD = "{lang}"
 XLIFF, PO = (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"), (".po", ".pot")
 _TABLE = "tables:read_table"
@@ -20,10 +24,10 @@ _READERS = {
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl:read_jsonl"),
     **dict.fromkeys(XLIFF, "xliff:read_xliff"),
     **dict.fromkeys(PO, "po:read_po"),
-    **dict.fromkeys((".mo", ".gmo"), "po:read_mo"),
+    **dict.fromkeys((".mo", ".gmo"), "mo:read_mo"),
     ".tmx": "tmx:read_tmx",
 }
-_CATALOGUES = {suffix for suffix, reader in _READERS.items() if reader.startswith(("po", "xliff", "tmx"))}
+_CATALOGUES = {suffix for suffix, reader in _READERS.items() if reader.startswith(("po", "mo", "xliff", "tmx"))}
 
 
 def is_aligned(pattern: Files) -> bool:
@@ -71,14 +75,19 @@ def file_segments(pattern: Files, languages: Sequence[str]) -> Iterator[Segment]
     if is_aligned(pattern):
         yield from _aligned_segments(aligned_files(pattern, languages))
         return
-    for path in named_files(pattern, languages):
+    paths, unused = named_files(pattern, languages), []
+    for path in paths:
         name = _READERS.get(format_suffix(path), _TABLE)
         reader: Callable[[Path, Sequence[str]], Iterator[Segment]] = resolve_name(f"cribmt.corpus.formats.{name}")
-        try:
-            yield from (segment for segment in reader(path, languages) if any(map(segment.get, languages)))
-        except NoHeaderError:
-            if path == Path(str(pattern)):  # a folder may hold other languages' files
-                raise
+        used = False
+        with suppress(*[NoHeaderError] * (len(paths) > 1)):  # a folder may hold other languages' files
+            for segment in reader(path, languages):
+                if any(map(segment.get, languages)):
+                    used = True
+                    yield segment
+        unused += [path.name] * (not used)
+    if unused and len(paths) > 1:
+        logger.info(f"{pattern}: {len(unused)} files have no text in these languages: {', '.join(unused[:10])}")
 
 
 def _aligned_segments(files: dict[str, Path]) -> Iterator[Segment]:

@@ -24,9 +24,9 @@ def read_segments(patterns: Sequence[Files], languages: Sequence[str]) -> Iterat
         path for pattern in patterns for path in named_files(pattern, languages)[: 1 if is_aligned(pattern) else None]
     ]
     joinable = len(files) > 1 and (len(languages) > 2 or not all(map(is_aligned, patterns)))
-    translated = False
+    keys, translated = [*languages, *detail_keys(languages)], False
     for segment in _joined(segments) if joinable else segments:
-        wanted = {key: segment[key] for key in (*languages, *detail_keys(languages)) if segment.get(key)}
+        wanted = {key: segment[key] for key in keys if segment.get(key)}
         translated = translated or len(wanted.keys() & languages) > 1
         yield wanted
     if not translated:

@@ -24,6 +24,7 @@ def detail_keys(languages: Sequence[str]) -> list[str]:
     return [CONTEXT, *map(date_key, languages)]
 
 
+@lru_cache(maxsize=16)  # a unit's languages mostly share one
 def sortable_date(text: str) -> str:
     """An ISO 8601 date as UTC text that sorts by time. Any other spelling counts as no date."""
     try:

@@ -42,8 +42,8 @@ class Segments(NamedTuple):
 
     @property
     def longest(self) -> Array:
-        """Of each row, the length of the source or of its longest crib."""
-        return np.max([part.lengths for part in self if part is not None], axis=0)
+        """Of each row, the length of the source or of its longest crib. A marked row holds three sentences."""
+        return np.max([part.lengths // (3 if part is self.marked else 1) for part in self if part is not None], axis=0)
 
 
 @dataclass(frozen=True)

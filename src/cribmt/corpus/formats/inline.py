@@ -27,6 +27,9 @@ class Codes:
         self._native, self._protect, self._numbers = native, protect, dict[str, int]()
 
     def text(self, segment: Element) -> str:
+        match segment.content:
+            case [str(plain)]:
+                return plain
         return "".join(piece.text for piece in self.pieces(segment))
 
     def pieces(self, segment: Element) -> list[Piece]:

@@ -1,10 +1,9 @@
-"""gettext's PO and MO files, parsed by Babel."""
+"""gettext's PO files, parsed by Babel."""
 
 import codecs
 import gettext
 import io
 import re
-import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from email.parser import HeaderParser
@@ -12,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from babel.messages import Catalog, Message, mofile
+from babel.messages import Catalog, Message
 from babel.messages.pofile import PoFileError, PoFileParser
 
 from cribmt.corpus.lines import read_blocks
@@ -138,22 +137,10 @@ def po_lines(path: Path) -> list[bytes]:
 
 
 def read_po(path: Path, languages: Sequence[str]) -> Iterator[Segment]:
-    return _segments(path, parse_po(path, po_lines(path)), languages)
+    return catalogue_segments(path, parse_po(path, po_lines(path)), languages)
 
 
-def read_mo(path: Path, languages: Sequence[str]) -> Iterator[Segment]:
-    try:
-        catalogue = mofile.read_mo(io.BytesIO(b"".join(read_blocks(path))))
-    except (OSError, struct.error, ValueError, LookupError) as error:
-        raise CribmtError(f"{path} is not a whole MO file in its declared charset ({error})") from None
-    messages = Messages()
-    header = f"Language: {catalogue.locale_identifier or ''}\nPlural-Forms: {catalogue.plural_forms}\n"
-    for message in [Message("", header), *list(catalogue)[1:]]:
-        messages[message.id] = message
-    return _segments(path, messages, languages)
-
-
-def _segments(path: Path, messages: Messages, languages: Sequence[str]) -> Iterator[Segment]:
+def catalogue_segments(path: Path, messages: Messages, languages: Sequence[str]) -> Iterator[Segment]:
     """The msgid comes too where its language is not asked for, so that catalogues can be joined on it."""
     source = messages.source_code
     target = messages.target_code or _language_in_path(path)

@@ -36,8 +36,10 @@ class Element:
 
     def inherited(self, *attributes: str) -> str:
         """The value of one of the attributes, here or on the nearest ancestor that has one."""
-        found = next((self.attributes[key] for key in attributes if key in self.attributes), None)
-        return found if found is not None else self.parent.inherited(*attributes) if self.parent else ""
+        for key in attributes:
+            if key in self.attributes:
+                return self.attributes[key]
+        return self.parent.inherited(*attributes) if self.parent else ""
 
     @property
     def text(self) -> str:

@@ -50,9 +50,7 @@ def attention_weights(model: Transformer, inputs: Inputs, prefix: Tokens) -> tup
 def _legible_row(segments: Segments) -> int:
     """A segment of handy length with a crib and, if there is one, a little noise in its example."""
     crib = segments.example or segments.auxiliary or segments.source
-    costs = np.abs(segments.longest - _LEGIBLE * (1 if segments.marked is None else 2)) + 1000 * (
-        crib.lengths * segments.source.lengths == 0
-    )
+    costs = np.abs(segments.longest - _LEGIBLE) + 1000 * (crib.lengths * segments.source.lengths == 0)
     if segments.masked_example:
         costs = costs + [10 * (not 0 < (ids == MASK).sum() <= len(ids) / 3) for ids in segments.masked_example]
     return int(costs.argmin())
