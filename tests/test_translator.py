@@ -144,8 +144,10 @@ def test_misuse_is_named(translator):
         translator.translate("text")
     with pytest.raises(CribmtError, match="translates en-de"):
         translator.translate(["a"], target="fr")
-    with pytest.raises(CribmtError, match="crib reads no such auxiliary"):
+    with pytest.raises(CribmtError, match="crib was not trained to read fr"):
         translator.translate(["a"], auxiliary={"fr": None})
+    with pytest.raises(CribmtError, match=r"gone\.tmx: No such file"):
+        translator.add_memory("gone.tmx")
     with pytest.raises(CribmtError, match="more than 1,000,000 characters"):
         translator.translate(["a" * 1_000_001])
 

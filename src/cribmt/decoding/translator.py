@@ -159,8 +159,8 @@ class Translator:
         (language, sentences), *others = asked.items()
         known = [*synthetic, *(system.human if sentences is not None else ())]
         if others or language not in known:
-            choice = f"one auxiliary language of {', '.join(known)}" if known else "no such auxiliary sentences"
-            raise CribmtError(f"{system.name} reads {choice}, and was given {', '.join(asked)}")
+            choice = f"It takes one of {', '.join(known)}" if known else "That needs fusion.auxiliary in its config"
+            raise CribmtError(f"{system.name} was not trained to read {' and '.join(asked)} as given. {choice}.")
         return language, sentences and _checked(sentences)
 
 

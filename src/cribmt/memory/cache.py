@@ -1,6 +1,5 @@
 """Keeps the layers that are built from users' files, so that a second call starts quickly."""
 
-import hashlib
 import logging
 import os
 import shutil
@@ -14,6 +13,7 @@ from platformdirs import user_cache_path
 
 from cribmt import __version__
 from cribmt.corpus.files import file_segments, named_files
+from cribmt.corpus.lines import read_blocks
 from cribmt.memory.layer import Reader, build_layer
 
 logger = logging.getLogger(__name__)
@@ -22,8 +22,8 @@ logger = logging.getLogger(__name__)
 def _digest(paths: Iterable[Path], *more: object) -> str:
     total = xxhash.xxh3_128(repr(more).encode())
     for path in paths:
-        with path.open("rb") as file:
-            total.update(hashlib.file_digest(file, xxhash.xxh3_128).digest())
+        for block in read_blocks(path):
+            total.update(block)
     return total.hexdigest()
 
 
