@@ -72,7 +72,9 @@ def main():
     for part in ABLATIONS:
         headless = mock.patch.multiple(CopyHead, forward=lambda *_: None, recall=lambda *_: 0)
         with tempfile.TemporaryDirectory() as folder, headless if part == "copy head" else nullcontext():
-            print(f"without {part}: {dev_bleu(options.run / 'work', part, options.updates, Path(folder)):.1f}", flush=True)
+            print(
+                f"without {part}: {dev_bleu(options.run / 'work', part, options.updates, Path(folder)):.1f}", flush=True
+            )
 
 
 if __name__ == "__main__":
