@@ -12,6 +12,7 @@ from cribmt.model.packing import Tokens
 from cribmt.model.storage import save_model
 from cribmt.model.transformer import Blueprint, Transformer
 from cribmt.text.marks import KIND, LINK
+from cribmt.text.placeholders import SLOTS
 from cribmt.text.subwords import EOS
 
 from toy import MICRO, random_ids
@@ -107,4 +108,14 @@ def test_a_long_source_is_translated_whole_sentence_by_sentence(engine):
     parts = translator.translate_texts(
         [*sentences[:2], *["x" * 127] * 4, "x" * 92 + ".", *sentences[3:]], Direction("en", "de")
     )
-    assert translator.translate_texts([" ".join(sentences)], Direction("en", "de")) == [" ".join(parts)]
+    assert translator.translate_texts([" ".join(sentences)], Direction("en", "de")) == [" ".join(parts).strip()]
+
+
+def test_a_model_that_writes_only_slots_still_gives_text(engine, subwords):
+    translator = engine(beam=1)
+    with torch.no_grad():  # every state is the same, and likes a slot best and then a word
+        translator.model.norm.weight[:], translator.model.norm.bias[:] = 0, 1
+        translator.model.output_weight[subwords.pieces.index(SLOTS[1])] = 9
+        translator.model.output_weight[subwords.pieces.index("ri")] = 5
+    words, mixed, bare = translator.translate_texts(["Bala", "Bala {0}", "{0}"], Direction("en", "de"))
+    assert (words[:4], mixed[:4], mixed[-3:], bare) == ("riri", "riri", "{0}", "{0}")

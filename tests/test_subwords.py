@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from cribmt.config.data import SubwordSettings
 from cribmt.text.learn_subwords import learn_from
 from cribmt.text.masks import masked_subwords
+from cribmt.text.placeholders import protect, restore
 from cribmt.text.subwords import MASK, Subwords
 from cribmt.text.words import tokenizer
 
@@ -17,8 +18,8 @@ from toy import toy_rows
 @example("你好，世界？　ｆｕｌｌ  two\tspaces")
 def test_any_text_comes_back_unchanged_and_is_never_a_symbol(subwords, text):
     ids = subwords.encode([text], "de")[0]
-    assert subwords.decode(ids) == text
-    assert subwords.writable("de")[ids].all() == all(c >= " " or c in "\t\n" for c in text)
+    assert restore(text, subwords.decode(ids)) == text
+    assert subwords.writable("de")[ids].all() == all(c >= " " or c in "\t\n" for c in protect(text))
     assert (ids > subwords.tag("fr")).all()
 
 

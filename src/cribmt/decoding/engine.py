@@ -15,9 +15,10 @@ from cribmt.model.devices import Compute
 from cribmt.model.inputs import Inputs, Segments, build_inputs
 from cribmt.model.packing import to_device
 from cribmt.model.storage import load_model
-from cribmt.text.placeholders import restore
+from cribmt.text.placeholders import SLOTS, restore
 from cribmt.text.subwords import MAX_SUBWORDS, Subwords
 
+_HOLLOW = f"{SLOTS} "
 _SENTENCE_END = re.compile(r"(?<=[.!?।])\s+|(?<=[。！？])")
 
 
@@ -35,9 +36,13 @@ class Engine:
         """An empty source gives an empty translation. The slots are filled from the sources' `texts`."""
         lengths = segments.source.lengths
         translations = [""] * len(lengths)
-        for rows in self._batches(segments, np.flatnonzero((lengths > 0) & (lengths <= MAX_SUBWORDS))):
-            for row, ids in zip(rows, self.search(segments.take(rows), direction.target), strict=True):
-                translations[row] = self.subwords.decode(ids)
+        wanted = np.flatnonzero((lengths > 0) & (lengths <= MAX_SUBWORDS))
+        for slots in (True, False):  # a source with text that gets nothing but slots is searched again, without them
+            for rows in self._batches(segments, wanted):
+                for row, ids in zip(rows, self.search(segments.take(rows), direction.target, slots), strict=True):
+                    translations[row] = self.subwords.decode(ids)
+            hollow = (row for row in wanted if self.subwords.slots and not translations[row].strip(_HOLLOW))
+            wanted = np.array([row for row in hollow if self.subwords.decode(segments.source[row]).strip(_HOLLOW)], int)
         for row in np.flatnonzero(lengths > MAX_SUBWORDS):
             sentences = list(self._sentences(self.subwords.decode(segments.source[row]), direction.source))
             separator = "" if base_language(direction.target) in ("zh", "ja") else " "
@@ -63,11 +68,11 @@ class Engine:
         blueprint = self.model.blueprint
         return build_inputs(segments, blueprint.fusion, blueprint.tag(self.subwords, target), self.compute.device)
 
-    def search(self, segments: Segments, target: str) -> list[list[int]]:
+    def search(self, segments: Segments, target: str, slots: bool = True) -> list[list[int]]:
         """The subwords of one batch's translations."""
         inputs, device = self.inputs(segments, target), self.compute.device
         limits = to_device(3 * segments.source.lengths + 10, device)
-        writable = to_device(self.subwords.writable(target), device)
+        writable = to_device(self.subwords.writable(target, slots), device)
         writable[list(self.model.blueprint.unwritable)] = False
         with self.compute.autocast():
             return beam_search(self.model, inputs, limits, writable, self.decoding.beam, self.decoding.length_penalty)

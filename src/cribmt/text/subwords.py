@@ -66,11 +66,12 @@ class Subwords:
         name = self._files[language]
         return self._starts[name] + np.arange(self._models[name].vocab_size())
 
-    def writable(self, language: str) -> Array:
+    def writable(self, language: str, slots: bool = True) -> Array:
         """Which ids a translation into the language may hold, EOS included."""
         allowed = np.zeros(self.size, bool)
         allowed[self.ids(language)] = self._printable[self.ids(language)]
         allowed[EOS] = True
+        allowed[self._widths < 0] &= slots
         return allowed
 
     @cached_property
