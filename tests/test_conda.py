@@ -21,7 +21,7 @@ from cribmt.text.subwords import EOS, Subwords
 
 from toy import MICRO, ROOT, snakemake
 
-pytestmark = pytest.mark.conda
+pytestmark = [pytest.mark.conda, pytest.mark.xdist_group("conda")]
 
 ENVIRONMENTS = Path(os.environ.get("SNAKEMAKE_CONDA_PREFIX", ROOT / ".tools" / "envs"))
 ODD_QUERIES = [

@@ -196,6 +196,7 @@ def test_match_lists_the_best_entries(tmp_path):
     assert rest == [[], []]
 
 
+@pytest.mark.slow
 def test_fine_tuning_starts_from_an_earlier_folder(model, tmp_path):
     write_corpora(tmp_path)
     brief = {"systems": ["crib"], "subwords": {"size": 333}, "training": {"max_updates": 2, "init_from": "results/x"}}

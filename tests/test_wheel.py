@@ -11,7 +11,7 @@ import pytest
 
 from toy import MICRO, ROOT, lexicon, po, tmx, toy_rows
 
-pytestmark = pytest.mark.wheel
+pytestmark = pytest.mark.slow
 
 
 def call(*command, folder):

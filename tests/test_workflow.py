@@ -125,6 +125,7 @@ def test_forcerun_redoes_a_stage_and_nothing_before_it(copy, stage):
     assert jobs.keys() & set(rules) == {STAGE_RULES[stage]}
 
 
+@pytest.mark.slow
 def test_stage_by_stage_the_same_seed_gives_the_same_scores(finished, tmp_path):
     write_corpora(tmp_path)
     write_config(tmp_path, **SETTINGS | {"systems": ["bilingual", "bisource", "egnmt"]})
