@@ -9,7 +9,7 @@ demo: .venv/product
 	@echo && cat results/summary.txt
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadgroup -m "not conda and not slow" $(PYTEST_ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not conda and not slow and not slurm" $(PYTEST_ARGS)
 
 lint: install
 	$(BIN)/ruff check .

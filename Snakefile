@@ -2,24 +2,31 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from cribmt.workflow import layout, stages
-from cribmt.workflow.wiring import as_json, load_plan, one_of, require_tools, scaled, shell_prefix, stage_inputs
+from cribmt.workflow import layout, stages, wiring
+from cribmt.workflow.needs import Needs, small
+from cribmt.workflow.wiring import as_json, one_of, shard_of, stage_inputs
 
-PLAN = load_plan(workflow)
+PLAN = wiring.load_plan(workflow)
 CONFIG = PLAN.config
+NEEDS = Needs(PLAN)
 STAGES = stages.stage_files(PLAN)
 
-shell.prefix(shell_prefix(workflow))
+shell.prefix(wiring.shell_prefix(workflow, PLAN))
 
 
 onstart:
-    require_tools(workflow)
+    wiring.require_tools(workflow)
+
+
+onsuccess:
+    wiring.clear_checkpoints(workflow, PLAN)
 
 
 wildcard_constraints:
     **dict.fromkeys(["set", "language", "source", "model", "retrieval", "folder", "trial"], "[^/]+"),
     corpus=one_of(CONFIG.corpora),
     direction=one_of(PLAN.directions),
+    piece=layout.PIECE,
     part="body|dev|test",
     use="train|pivot",
     engine="embedded|lucene",
@@ -30,6 +37,14 @@ include: "rules/fairseq.smk"
 include: "rules/synthesize.smk"
 include: "rules/retrieve.smk"
 include: "rules/mask.smk"
+include: "rules/shards.smk"
+
+
+# What training waits for goes first, so that the longest model starts early.
+for early in workflow.rules:
+    early.priority = 10
+
+
 include: "rules/train.smk"
 include: "rules/translate.smk"
 include: "rules/evaluate.smk"

@@ -8,12 +8,13 @@ rule standings:
         layout.log(layout.TABLE.format(table="standings")),
     benchmark:
         layout.benchmark(layout.TABLE.format(table="standings"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 3000, 0),
-        runtime=scaled(PLAN, 60, 0),
+        mem_mb=NEEDS.memory(3000),
+        runtime=NEEDS.minutes(60),
     params:
         version=1,
         trials=lambda w: list(map(as_json, PLAN.runs.trials.values())),
@@ -39,8 +40,8 @@ rule word_f1:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0.3),
-        runtime=scaled(PLAN, 20, 0.01),
+        mem_mb=NEEDS.memory(2000, 0.3),
+        runtime=NEEDS.minutes(20, 0.01),
     params:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),
@@ -60,12 +61,13 @@ rule senses:
         layout.log(layout.TRIAL_TABLE.replace("{table}", "senses")),
     benchmark:
         layout.benchmark(layout.TRIAL_TABLE.replace("{table}", "senses"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 20, 0),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(20),
     params:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),
@@ -83,12 +85,13 @@ rule auxiliary_gain:
         layout.log(layout.TABLE.format(table="auxiliary_gain")),
     benchmark:
         layout.benchmark(layout.TABLE.format(table="auxiliary_gain"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 1000, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(1000),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
     shell:
@@ -106,12 +109,13 @@ rule correlations:
         layout.log(layout.TABLE.format(table="correlations")),
     benchmark:
         layout.benchmark(layout.TABLE.format(table="correlations"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
     shell:
@@ -135,14 +139,16 @@ rule translate_masked:
         "../envs/torch.yaml"
     threads: min(2, CONFIG.threads)
     resources:
-        mem_mb=scaled(PLAN, 8000, 0),
-        runtime=scaled(PLAN, 120, 0),
+        mem_mb=NEEDS.decoding_memory(),
+        runtime=NEEDS.minutes(120),
+        gpu=NEEDS.decoding_gpus,
     params:
         version=1,
         probes=lambda w: list(map(as_json, PLAN.analyses.masking_probes(w.trial))),
         settings=lambda w: as_json(CONFIG.source_masking),
     shell:
-        "cribmt stage translate-masked --text {input.text:q} --words {input.words:q}"
+        "on_gpus {resources.gpu};"
+        " cribmt stage translate-masked --text {input.text:q} --words {input.words:q}"
         " --probes {params.probes:q} --settings {params.settings:q} --threads {threads}"
         " --translations {output.translations:q} --log {log:q}"
 
@@ -158,12 +164,13 @@ rule robustness:
         layout.log(layout.TRIAL_TABLE.replace("{table}", "robustness")),
     benchmark:
         layout.benchmark(layout.TRIAL_TABLE.replace("{table}", "robustness"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 20, 0),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(20),
     params:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),
@@ -184,12 +191,13 @@ rule fms_bleu:
         layout.log(layout.TRIAL_TABLE.replace("{table}", "fms_bleu")),
     benchmark:
         layout.benchmark(layout.TRIAL_TABLE.replace("{table}", "fms_bleu"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 20, 0),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(20),
     params:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),
@@ -212,12 +220,13 @@ rule noise:
         layout.log(layout.TRIAL_TABLE.replace("{table}", "noise")),
     benchmark:
         layout.benchmark(layout.TRIAL_TABLE.replace("{table}", "noise"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 20, 0),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(20),
     params:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),
@@ -239,12 +248,13 @@ rule reuse:
         layout.log(layout.TRIAL_TABLE.replace("{table}", "reuse")),
     benchmark:
         layout.benchmark(layout.TRIAL_TABLE.replace("{table}", "reuse"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 20, 0),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(20),
     params:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),
@@ -267,13 +277,15 @@ rule attention:
         "../envs/torch.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 8000, 0),
-        runtime=scaled(PLAN, 20, 0),
+        mem_mb=NEEDS.decoding_memory(),
+        runtime=NEEDS.minutes(20),
+        gpu=NEEDS.decoding_gpus,
     params:
         version=1,
         probes=lambda w: list(map(as_json, PLAN.analyses.attention_probes)),
     shell:
-        "cribmt stage attention --probes {params.probes:q} --table {output.table:q} --log {log:q}"
+        "on_gpus {resources.gpu};"
+        " cribmt stage attention --probes {params.probes:q} --table {output.table:q} --log {log:q}"
 
 
 rule samples:
@@ -289,12 +301,13 @@ rule samples:
         layout.log(layout.TRIAL_TABLE.replace("{table}", "samples")),
     benchmark:
         layout.benchmark(layout.TRIAL_TABLE.replace("{table}", "samples"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 20, 0),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(20),
     params:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),

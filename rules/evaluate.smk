@@ -14,8 +14,8 @@ rule score:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 3000, 0.2),
-        runtime=scaled(PLAN, 20, 0.01),
+        mem_mb=NEEDS.memory(3000, 0.2),
+        runtime=NEEDS.minutes(20, 0.01),
     params:
         version=1,
         trial=lambda w: as_json(PLAN.runs.trials[w.trial]),
@@ -36,12 +36,13 @@ rule scores_table:
         layout.log(layout.SCORES),
     benchmark:
         layout.benchmark(layout.SCORES)
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 500, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(500),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
     shell:
@@ -60,12 +61,13 @@ rule trials_table:
         layout.benchmark(layout.TABLE)
     wildcard_constraints:
         table=one_of(PLAN.analyses.trials),
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 500, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(500),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
     shell:

@@ -15,8 +15,8 @@ rule fairseq_text:
         "../envs/torch.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0.5),
-        runtime=scaled(PLAN, 10, 0.02),
+        mem_mb=NEEDS.memory(2000, 0.5),
+        runtime=NEEDS.minutes(10, 0.02),
     params:
         version=1,
         recipe=lambda w: as_json(PLAN.models.recipes[w.model]),
@@ -43,8 +43,8 @@ rule fairseq_preprocess:
         "../envs/fairseq.yaml"
     threads: CONFIG.threads
     resources:
-        mem_mb=scaled(PLAN, 2000, 0.5),
-        runtime=scaled(PLAN, 10, 0.05),
+        mem_mb=NEEDS.memory(2000, 0.5),
+        runtime=NEEDS.minutes(10, 0.05),
     params:
         version=1,
     shell:
@@ -70,13 +70,15 @@ rule fairseq_train:
         "../envs/fairseq.yaml"
     threads: CONFIG.threads
     resources:
-        mem_mb=scaled(PLAN, 8000, 1),
-        runtime=scaled(PLAN, 120, 2),
+        mem_mb=NEEDS.training_memory(),
+        runtime=NEEDS.training_minutes,
+        gpu=NEEDS.decoding_gpus,
     params:
         version=1,
         checkpoints=lambda w: layout.CHECKPOINTS.format(model=w.model),
     shell:
-        "run={params.checkpoints:q}/$(cat {input.text:q}/key); mkdir -p $run;"
+        "on_gpus {resources.gpu}; run={params.checkpoints:q}/$(cat {input.text:q}/key); mkdir -p $run;"
+        " exec 9>>{params.checkpoints:q}.lock; locked 9 || {{ echo 'another job is training this model' >&2; exit 1; }};"
         " TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1 xargs fairseq-train {input.data:q} --save-dir $run"
         " --log-file $run/log <{input.text:q}/options >{log:q} 2>&1;"
         " mv $run {output.trained:q}; rm -r {params.checkpoints:q}"
@@ -100,8 +102,8 @@ rule fairseq_import:
         "../envs/torch.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 8000, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.decoding_memory(),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
         recipe=lambda w: as_json(PLAN.models.recipes[w.model]),
@@ -125,8 +127,8 @@ rule import_checkpoint:
         "../envs/torch.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 8000, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.decoding_memory(),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
         direction=lambda w: as_json(CONFIG.pivot_directions[0]),

@@ -13,8 +13,8 @@ rule align:
         "../envs/text.yaml"
     threads: min(2, CONFIG.threads)
     resources:
-        mem_mb=scaled(PLAN, 2000, 20),
-        runtime=scaled(PLAN, 10, 0.1),
+        mem_mb=NEEDS.memory(2000, 20),
+        runtime=NEEDS.minutes(10, 0.1),
     params:
         version=1,
         direction=lambda w: as_json(PLAN.directions[w.direction]),
@@ -34,19 +34,22 @@ rule mask_examples:
         memory_words=layout.train(layout.WORDS),
         memory_ids=layout.train(layout.IDS),
     output:
-        examples=directory(layout.EXAMPLES),
+        examples=directory(layout.EXAMPLES + "{piece}"),
     log:
-        layout.log(layout.EXAMPLES),
+        layout.log(layout.EXAMPLES + "{piece}"),
     benchmark:
-        layout.benchmark(layout.EXAMPLES)
+        layout.benchmark(layout.EXAMPLES + "{piece}")
+    group:
+        small("cribs")
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 3),
-        runtime=scaled(PLAN, 10, 0.05),
+        mem_mb=NEEDS.memory(2000, 3),
+        runtime=NEEDS.minutes(10, 0.05, sharded=True),
     params:
         version=1,
+        shard=shard_of,
         direction=lambda w: as_json(PLAN.directions[w.direction]),
         training=lambda w: w.set == "train",
     shell:
@@ -54,7 +57,7 @@ rule mask_examples:
         " --subwords {input.subwords:q} --words {input.words:q} --memory-text {input.memory_text:q}"
         " --memory-words {input.memory_words:q} --memory-ids {input.memory_ids:q}"
         " --direction {params.direction:q} --training {params.training:q} --examples {output.examples:q}"
-        " --log {log:q}"
+        " --shard {params.shard:q} --log {log:q}"
 
 
 rule phrases:
@@ -74,8 +77,8 @@ rule phrases:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 40),
-        runtime=scaled(PLAN, 10, 0.1),
+        mem_mb=NEEDS.memory(2000, 40),
+        runtime=NEEDS.minutes(10, 0.1),
     params:
         version=1,
         direction=lambda w: as_json(PLAN.directions[w.direction]),
@@ -96,22 +99,26 @@ rule mark_cribs:
         words=layout.WORDS,
         ids=layout.IDS,
     output:
-        examples=directory(layout.MARKED),
+        examples=directory(layout.MARKED + "{piece}"),
     log:
-        layout.log(layout.MARKED),
+        layout.log(layout.MARKED + "{piece}"),
     benchmark:
-        layout.benchmark(layout.MARKED)
+        layout.benchmark(layout.MARKED + "{piece}")
+    group:
+        small("cribs")
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 3),
-        runtime=scaled(PLAN, 10, 0.05),
+        mem_mb=NEEDS.memory(2000, 3),
+        runtime=NEEDS.minutes(10, 0.05, sharded=True),
     params:
         version=1,
+        shard=shard_of,
         direction=lambda w: as_json(PLAN.directions[w.direction]),
         training=lambda w: w.set == "train",
     shell:
         "cribmt stage mark --matches {input.matches:q} --phrases {input.phrases:q} --subwords {input.subwords:q}"
         " --text {input.text:q} --words {input.words:q} --ids {input.ids:q} --direction {params.direction:q}"
-        " --training {params.training:q} --examples {output.examples:q} --log {log:q}"
+        " --training {params.training:q} --examples {output.examples:q}"
+        " --shard {params.shard:q} --log {log:q}"

@@ -11,8 +11,8 @@ rule download:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 500, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(500),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
     shell:
@@ -29,12 +29,13 @@ rule extract:
         layout.log(layout.DOWNLOAD),
     benchmark:
         layout.benchmark(layout.DOWNLOAD)
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
         packs=lambda w: as_json(PLAN.corpora.packs(w.corpus)),
@@ -58,8 +59,8 @@ rule read:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 1000, 0.2),
-        runtime=scaled(PLAN, 10, 0.01),
+        mem_mb=NEEDS.memory(1000, 0.2),
+        runtime=NEEDS.minutes(10, 0.01),
     params:
         version=2,
         sizes=lambda w: PLAN.corpora.parts[w.corpus, w.part].sizes,
@@ -84,8 +85,8 @@ rule hold_out:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 1000, 0.3),
-        runtime=scaled(PLAN, 10, 0.01),
+        mem_mb=NEEDS.memory(1000, 0.3),
+        runtime=NEEDS.minutes(10, 0.01),
     params:
         version=1,
         size=lambda w: getattr(CONFIG.split, w.part),
@@ -108,12 +109,14 @@ rule merge:
         layout.log(layout.TEXT),
     benchmark:
         layout.benchmark(layout.TEXT)
+    group:
+        small("words")
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 1000, 0.3),
-        runtime=scaled(PLAN, 10, 0.01),
+        mem_mb=NEEDS.memory(1000, 0.3),
+        runtime=NEEDS.minutes(10, 0.01),
     params:
         version=1,
         corpora=lambda w: as_json(PLAN.corpora.members(w.set)),
@@ -134,12 +137,13 @@ rule export_test_set:
         layout.log(layout.TEST_SET),
     benchmark:
         layout.benchmark(layout.TEST_SET)
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 500, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(500),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
     shell:
@@ -151,23 +155,27 @@ rule tokenize:
     input:
         text=layout.TEXT,
     output:
-        words=directory(layout.WORDS),
+        words=directory(layout.WORDS + "{piece}"),
     log:
-        layout.log(layout.WORDS),
+        layout.log(layout.WORDS + "{piece}"),
     benchmark:
-        layout.benchmark(layout.WORDS)
+        layout.benchmark(layout.WORDS + "{piece}")
+    group:
+        small("words")
     conda:
         "../envs/text.yaml"
     threads: CONFIG.threads
     resources:
-        mem_mb=scaled(PLAN, 3000, 0.3),
-        runtime=scaled(PLAN, 10, 0.1),
+        mem_mb=NEEDS.memory(3000, 0.3),
+        runtime=NEEDS.minutes(10, 0.1, sharded=True),
     params:
         version=1,
+        shard=shard_of,
         identify=lambda w: w.set == "train" and PLAN.identifies_languages,
     shell:
         "cribmt stage tokenize --text {input.text:q} --identify {params.identify:q} --threads {threads}"
-        " --words {output.words:q} --log {log:q}"
+        " --words {output.words:q}"
+        " --shard {params.shard:q} --log {log:q}"
 
 
 rule clean:
@@ -186,8 +194,8 @@ rule clean:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 1000, 0.6),
-        runtime=scaled(PLAN, 10, 0.01),
+        mem_mb=NEEDS.memory(1000, 0.6),
+        runtime=NEEDS.minutes(10, 0.01),
     params:
         version=1,
         direction=lambda w: as_json(PLAN.directions[w.direction]),
@@ -207,12 +215,13 @@ rule cleaning_table:
         layout.log(layout.TABLE.format(table="cleaning")),
     benchmark:
         layout.benchmark(layout.TABLE.format(table="cleaning"))
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 500, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(500),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
     shell:
@@ -234,8 +243,8 @@ rule subwords:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 4000, 1),
-        runtime=scaled(PLAN, 30, 0.02),
+        mem_mb=NEEDS.memory(4000, 1),
+        runtime=NEEDS.minutes(30, 0.02),
     params:
         version=2,
         settings=lambda w: as_json(CONFIG.subwords),
@@ -256,12 +265,14 @@ rule encode:
         layout.log(layout.IDS),
     benchmark:
         layout.benchmark(layout.IDS)
+    group:
+        small("words")
     conda:
         "../envs/text.yaml"
     threads: min(2, CONFIG.threads)
     resources:
-        mem_mb=scaled(PLAN, 1000, 0.2),
-        runtime=scaled(PLAN, 10, 0.02),
+        mem_mb=NEEDS.memory(1000, 0.2),
+        runtime=NEEDS.minutes(10, 0.02),
     params:
         version=1,
     shell:

@@ -11,12 +11,13 @@ rule write_report:
         layout.log(layout.REPORT),
     benchmark:
         layout.benchmark(layout.REPORT)
+    localrule: True
     conda:
         "../envs/report.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 0),
-        runtime=scaled(PLAN, 20, 0.01),
+        mem_mb=NEEDS.memory(2000),
+        runtime=NEEDS.minutes(20, 0.01),
     params:
         version=1,
         study=lambda w: as_json(stages.study(PLAN)),

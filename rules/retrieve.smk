@@ -16,8 +16,8 @@ rule index:
         lambda w: ENGINE_ENVS[w.engine]
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 2000, 8),
-        runtime=scaled(PLAN, 10, 0.05),
+        mem_mb=NEEDS.memory(2000, 8),
+        runtime=NEEDS.minutes(10, 0.05),
     params:
         version=1,
         direction=lambda w: as_json(PLAN.directions[w.direction]),
@@ -33,26 +33,30 @@ rule candidates:
         index=lambda w: layout.INDEX.format(direction=w.direction, engine=PLAN.retrievals[w.retrieval].engine),
         words=layout.WORDS,
     output:
-        candidates=layout.CANDIDATES,
+        candidates=layout.CANDIDATES + "{piece}",
     log:
-        layout.log(layout.CANDIDATES),
+        layout.log(layout.CANDIDATES + "{piece}"),
     benchmark:
-        layout.benchmark(layout.CANDIDATES)
+        layout.benchmark(layout.CANDIDATES + "{piece}")
+    group:
+        small("cribs")
     conda:
         lambda w: ENGINE_ENVS[PLAN.retrievals[w.retrieval].engine]
     threads: CONFIG.threads
     resources:
-        mem_mb=scaled(PLAN, 2000, 2),
-        runtime=scaled(PLAN, 20, 0.5),
+        mem_mb=NEEDS.memory(2000, 2),
+        runtime=NEEDS.minutes(20, 0.5, sharded=True),
     params:
         version=1,
+        shard=shard_of,
         direction=lambda w: as_json(PLAN.directions[w.direction]),
         settings=lambda w: as_json(PLAN.retrievals[w.retrieval]),
         training=lambda w: w.set == "train",
     shell:
         "cribmt stage retrieve --index {input.index:q} --words {input.words:q}"
         " --direction {params.direction:q} --settings {params.settings:q} --training {params.training:q}"
-        " --threads {threads} --candidates {output.candidates:q} --log {log:q}"
+        " --threads {threads} --candidates {output.candidates:q}"
+        " --shard {params.shard:q} --log {log:q}"
 
 
 rule vectors:
@@ -69,8 +73,8 @@ rule vectors:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 3000, 0.5),
-        runtime=scaled(PLAN, 20, 0.3),
+        mem_mb=NEEDS.memory(3000, 0.5),
+        runtime=NEEDS.minutes(20, 0.3),
     params:
         version=1,
     shell:
@@ -86,21 +90,25 @@ rule rerank:
         memory_words=layout.train(layout.WORDS),
         vectors=lambda w: PLAN.vectors(w.retrieval, PLAN.directions[w.direction]),
     output:
-        matches=layout.MATCHES,
+        matches=layout.MATCHES + "{piece}",
     log:
-        layout.log(layout.MATCHES),
+        layout.log(layout.MATCHES + "{piece}"),
     benchmark:
-        layout.benchmark(layout.MATCHES)
+        layout.benchmark(layout.MATCHES + "{piece}")
+    group:
+        small("cribs")
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 3000, 0.3),
-        runtime=scaled(PLAN, 10, 0.1),
+        mem_mb=NEEDS.memory(3000, 0.3),
+        runtime=NEEDS.minutes(10, 0.1, sharded=True),
     params:
         version=1,
+        shard=shard_of,
         language=lambda w: PLAN.directions[w.direction].source,
     shell:
         "cribmt stage rerank --candidates {input.candidates:q} --words {input.words:q}"
         " --memory-words {input.memory_words:q} --vectors {input.vectors:q} --language {params.language:q}"
-        " --matches {output.matches:q} --log {log:q}"
+        " --matches {output.matches:q}"
+        " --shard {params.shard:q} --log {log:q}"

@@ -5,6 +5,7 @@ rule synthesize_shard:
         subwords=lambda w: PLAN.models.subwords(w.model),
         text=layout.TEXT,
         pairs=lambda w: PLAN.synthesized_pairs(w.set, w.source),
+        learnt=lambda w: [path for feed in PLAN.shortlisted(w.set) for path in feed.files],
     output:
         translations=directory(layout.SHARD),
     log:
@@ -15,17 +16,22 @@ rule synthesize_shard:
         "../envs/torch.yaml"
     threads: max(1, CONFIG.threads // CONFIG.pivot.shards)
     resources:
-        mem_mb=scaled(PLAN, 6000, 0.3),
-        runtime=scaled(PLAN, 60, 1),
+        mem_mb=NEEDS.decoding_memory(0.3),
+        runtime=NEEDS.synthesis_minutes(),
+        gpu=NEEDS.decoding_gpus,
     params:
-        version=1,
+        version=2,
+        bulk=lambda w: PLAN.in_bulk(w.set),
+        learnt=lambda w: list(map(as_json, PLAN.shortlisted(w.set))),
         languages=lambda w: PLAN.auxiliary_languages(w.source),
         per_segment=lambda w: w.set == "train" and CONFIG.pivot.per_segment or [],
         decoding=lambda w: as_json(CONFIG.pivot.decoding),
     shell:
-        "cribmt stage synthesize --model {input.model:q} --subwords {input.subwords:q}"
+        "on_gpus {resources.gpu};"
+        " cribmt stage synthesize --model {input.model:q} --subwords {input.subwords:q}"
         " --text {input.text:q} --pairs {input.pairs:q} --languages {params.languages:q}"
-        " --per-segment {params.per_segment:q} --decoding {params.decoding:q}"
+        " --per-segment {params.per_segment:q} --decoding {params.decoding:q} --bulk {params.bulk}"
+        " --learnt {params.learnt:q}"
         " --source {wildcards.source:q} --shard {wildcards.shard} --shards {wildcards.shards} --threads {threads}"
         " --translations {output.translations:q} --log {log:q}"
 
@@ -33,7 +39,7 @@ rule synthesize_shard:
 rule merge_shards:
     """Give each segment its auxiliary sentences."""
     input:
-        shards=lambda w: PLAN.shards(w.set, w.model, w.source),
+        shards=lambda w: PLAN.synthetic_shards(w.set, w.model, w.source),
         subwords=layout.SUBWORDS,
         text=layout.TEXT,
         pairs=lambda w: PLAN.synthesized_pairs(w.set, w.source),
@@ -47,8 +53,8 @@ rule merge_shards:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 1000, 0.4),
-        runtime=scaled(PLAN, 10, 0.05),
+        mem_mb=NEEDS.memory(1000, 0.4),
+        runtime=NEEDS.minutes(10, 0.05),
     params:
         version=1,
         languages=lambda w: PLAN.auxiliary_languages(w.source),

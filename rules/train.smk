@@ -13,13 +13,17 @@ rule train_model:
         layout.benchmark(layout.MODEL)
     wildcard_constraints:
         model=one_of(PLAN.models.trained_by("cribmt")),
+    priority: NEEDS.priority
     conda:
         "../envs/torch.yaml"
     threads: CONFIG.threads
     resources:
-        mem_mb=scaled(PLAN, 8000, 1),
-        runtime=scaled(PLAN, 120, 2),
-        checkpoint_minutes=CONFIG.checkpoint_minutes,  # as a param, changing it would retrain
+        mem_mb=NEEDS.training_memory(),
+        runtime=NEEDS.training_minutes,
+        gpu=NEEDS.training_gpus,
+        # As params, changing them would retrain.
+        checkpoint_minutes=CONFIG.checkpoint_minutes,
+        checkpoint_updates=CONFIG.checkpoint_updates,
     params:
         version=1,
         recipe=lambda w: as_json(PLAN.models.recipes[w.model]),
@@ -29,9 +33,11 @@ rule train_model:
         tensorboard=lambda w: layout.TENSORBOARD.format(model=w.model),
         checkpoints=lambda w: layout.CHECKPOINTS.format(model=w.model),
     shell:
-        "cribmt stage train --subwords {input.subwords:q} --recipe {params.recipe:q} --initial {input.initial:q}"
+        "on_gpus {resources.gpu};"
+        " cribmt stage train --subwords {input.subwords:q} --recipe {params.recipe:q} --initial {input.initial:q}"
         " --train {params.train:q} --dev {params.dev:q} --checkpoints {params.checkpoints:q}"
         " --checkpoint-minutes {resources.checkpoint_minutes} --threads {threads} --model {output.model:q}"
+        " --checkpoint-updates {resources.checkpoint_updates} --processes {resources.gpu}"
         " --history {output.history:q} --tensorboard {params.tensorboard:q} --log {log:q}"
 
 
@@ -50,8 +56,8 @@ rule package:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 1000, 0.1),
-        runtime=scaled(PLAN, 10, 0.01),
+        mem_mb=NEEDS.memory(1000, 0.1),
+        runtime=NEEDS.minutes(10, 0.01),
     params:
         version=2,
         table=lambda w, input: Path(input.table[0]).parent,

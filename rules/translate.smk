@@ -17,14 +17,16 @@ rule translate_test_set:
         "../envs/torch.yaml"
     threads: min(2, CONFIG.threads)
     resources:
-        mem_mb=scaled(PLAN, 6000, 0),
-        runtime=scaled(PLAN, 60, 0),
+        mem_mb=NEEDS.decoding_memory(),
+        runtime=NEEDS.minutes(60),
+        gpu=NEEDS.decoding_gpus,
     params:
         version=1,
         jobs=lambda w: list(map(as_json, PLAN.runs.jobs(w.folder, w.trial))),
         decoding=lambda w: as_json(PLAN.runs.of(w.folder, w.trial)[0].decoding),
     shell:
-        "cribmt stage translate --model {input.model:q} --subwords {input.subwords:q} --text {input.text:q}"
+        "on_gpus {resources.gpu};"
+        " cribmt stage translate --model {input.model:q} --subwords {input.subwords:q} --text {input.text:q}"
         " --jobs {params.jobs:q} --decoding {params.decoding:q} --threads {threads} --log {log:q}"
 
 
@@ -41,12 +43,13 @@ rule copy_examples:
         layout.benchmark(layout.TRANSLATIONS)
     wildcard_constraints:
         folder=one_of(system.name for system in CONFIG.systems if system.trains == "nothing"),
+    localrule: True
     conda:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(PLAN, 1000, 0),
-        runtime=scaled(PLAN, 10, 0),
+        mem_mb=NEEDS.memory(1000),
+        runtime=NEEDS.minutes(10),
     params:
         version=1,
         target=lambda w: PLAN.runs.of(w.folder, w.trial)[0].feed.direction.target,

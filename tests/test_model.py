@@ -12,8 +12,8 @@ from cribmt.errors import CribmtError
 from cribmt.model.attention.keys import as_keys
 from cribmt.model.attention.padded import PaddedKeys
 from cribmt.model.inputs import Segments, build_inputs
-from cribmt.model.layers import dropout
 from cribmt.model.packing import Grid
+from cribmt.model.residual import dropout
 from cribmt.model.storage import load_model, save_model
 from cribmt.model.transformer import Blueprint, Transformer
 from cribmt.text.subwords import EOS
@@ -87,7 +87,7 @@ def test_attention_on_two_threads_equals_one(device):
 
 def test_dropout_keeps_the_mean_and_drops_its_share():
     torch.manual_seed(0)
-    kept = dropout(torch.ones(999, 201), 0.3)
+    kept = dropout(torch.ones(999, 208), 0.3)
     assert (kept == 0).float().mean().item() == pytest.approx(0.3, abs=0.005)
     assert np.allclose(kept.unique(), functional.dropout(torch.ones(99), 0.3).unique())
 

@@ -7,6 +7,7 @@ from cribmt.config.models import Decoding
 from cribmt.corpus.store import Ragged
 from cribmt.decoding.engine import Engine
 from cribmt.decoding.search import beam_search
+from cribmt.decoding.vocabulary import Vocabulary
 from cribmt.model.inputs import Segments, build_inputs
 from cribmt.model.packing import Tokens
 from cribmt.model.storage import save_model
@@ -72,15 +73,13 @@ def test_cached_batched_search_equals_uncached_search_of_each_source(subwords, d
     segments = Segments(*(Ragged.of(random_ids(7, seed, int(seed == 0), 9)) for seed in range(4)))
     marks = (Ragged(part.values + np.int64(LINK + 5 * KIND), part.offsets) for part in segments[2:4])
     segments = segments._replace(marked=Ragged.join([segments.source, Ragged.repeated([EOS], 7), *marks]))
-    limits, writable = (
-        torch.tensor([6, 9, 3, 8, 9, 7, 9], device=device),
-        torch.tensor(subwords.writable("de"), device=device),
-    )
+    limits, writable = np.array([6, 9, 3, 8, 9, 7, 9]), torch.tensor(subwords.writable("de"), device=device)
+    vocabulary = Vocabulary(model.output_weight, subwords.writable("de"), torch.float32)
 
     def inputs(rows):
         return build_inputs(segments.take(np.array(rows)), model.blueprint.fusion, None, device)
 
-    found = beam_search(model, inputs(range(7)), limits, writable, beam, 1.0)
+    found = beam_search(model, inputs(range(7)), limits, vocabulary, beam, 1.0)
     assert found == [plain_search(model, inputs([i]), int(limits[i]), writable, beam) for i in range(7)]
     assert len({tuple(words) for words in found}) > 3
 
@@ -89,13 +88,14 @@ def test_cached_batched_search_equals_uncached_search_of_each_source(subwords, d
 def engine(tmp_path, subwords, subwords_folder):
     model = restless_model({}, subwords.size)
     save_model(tmp_path / "model", model.blueprint, model.state_dict())
-    return lambda **settings: Engine(tmp_path / "model", subwords_folder, Decoding(**settings), 1)
+    return lambda threads=1, **settings: Engine(tmp_path / "model", subwords_folder, Decoding(**settings), threads)
 
 
 def test_a_translation_does_not_depend_on_its_batch_or_place(engine, subwords):
     texts = [*map(subwords.decode, random_ids(30, 0, 1, 12)), ""]
     together = engine().translate_texts(texts, Direction("en", "de"))
     assert together == engine(batch_tokens=1).translate_texts(texts[::-1], Direction("en", "de"))[::-1]
+    assert together == engine(threads=2).translate_texts(texts, Direction("en", "de"))
     assert len(set(together)) > 20
     assert together[-1] == ""
 

@@ -49,6 +49,16 @@ def test_the_fused_loss_and_its_gradients_equal_torchs(device, gpu):
 
 
 @ON_EACH_DEVICE
+def test_the_loss_in_bf16_is_near_that_in_fp32(device, gpu):
+    torch.manual_seed(0)
+    states, weight = (torch.randn(n, 32, device=device).mul_(0.5).requires_grad_() for n in (300, 1001))
+    targets = torch.randint(1001, (300,), device=device)
+    losses = (output_loss(states, weight, targets, 0.1, dtype)[0] for dtype in (torch.bfloat16, torch.float32))
+    for low, high in zip(*([x, *torch.autograd.grad(x, (states, weight))] for x in losses), strict=True):
+        assert (low - high).norm() < 0.02 * high.norm()
+
+
+@ON_EACH_DEVICE
 def test_a_copy_heads_loss_adds_the_mixture_and_leaves_the_vocabulary_its_own(device, gpu):
     torch.manual_seed(0)
     states, weight, scores = (torch.randn(n, 6, device=device, requires_grad=True) for n in (40, 9, 40))
@@ -191,7 +201,42 @@ def test_a_resumed_run_ends_as_an_unbroken_one(
         assert history(resumed)[-1].dev_loss == pytest.approx(history(unbroken)[-1].dev_loss, abs=0.02)
     else:
         assert resumed.read_bytes() == unbroken.read_bytes()
-    assert not (tmp_path / "broken" / "checkpoints").exists()
+
+
+def test_a_run_that_is_killed_at_every_update_ends_as_an_unbroken_one(tmp_path, monkeypatch, subwords_folder, feed):
+    chosen, update, made = recipe({"dropout": 0.2}, training={"precision": "auto", "accumulate": 2}), Trainer.update, []
+    unbroken = train(tmp_path / "unbroken", chosen, subwords_folder, feed, feed)
+
+    def killed_the_first_time(self, batches, number):
+        made.append(number)
+        nll = update(self, batches, number)
+        return crash(self) if made.count(number) == 1 else nll
+
+    monkeypatch.setattr(Trainer, "update", killed_the_first_time)
+    for _ in range(8):
+        with pytest.raises(CribmtError, match="killed"):
+            train(tmp_path / "broken", chosen, subwords_folder, feed, feed, checkpoint_updates=3)
+    resumed = train(tmp_path / "broken", chosen, subwords_folder, feed, feed, checkpoint_updates=3)
+    assert resumed.read_bytes() == unbroken.read_bytes()
+    assert made == [1, 1, 2, 1, 2, 3, 1, 2, 3, 4, 4, 5, 5, 6, 5, 6, 7, 7, 8, 7, 8]
+    train(tmp_path / "broken", chosen, subwords_folder, feed, feed)  # as when Snakemake never heard of its end
+    assert (len(made), resumed.read_bytes()) == (21, unbroken.read_bytes())
+
+
+@pytest.mark.parametrize(("schedule", "first"), [("inverse_sqrt", 15), ("linear", 1)])
+def test_more_epochs_go_on_from_fewer_where_that_gives_the_same_model(
+    tmp_path, monkeypatch, subwords_folder, feed, schedule, first
+):
+    def run(folder, epochs):
+        training = {"schedule": schedule, "warmup": 5, "weight_decay": 0.1, "average": 3, "epochs": epochs}
+        checkpoints = tmp_path / folder / "checkpoints" / str(epochs)
+        return train(tmp_path / folder, recipe(training=training), subwords_folder, feed, checkpoints=checkpoints)
+
+    expected = run("at once", 3).read_bytes()
+    run("raised", 2)
+    made = interrupted(monkeypatch, 0, crash)
+    assert run("raised", 3).read_bytes() == expected
+    assert made == list(range(first, 22))
 
 
 @pytest.mark.parametrize("change", ["settings", "data"])

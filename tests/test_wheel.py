@@ -41,7 +41,11 @@ def test_init_run_and_translate(tmp_path):
     call(cribmt, "init", project, "--corpus", "my export.tmx", folder=tmp_path)
     small = f"model: {MICRO}\ntraining: {{batch_tokens: 150}}\nfilters: {{language: 'off'}}\nthreads: 1"
     (project / "small.yaml").write_text(small)
-    call(cribmt, "run", "--configfile", "config.yaml", "--configfile", "small.yaml", folder=project)
+    configs = ("--configfile", "config.yaml", "--configfile", "small.yaml")
+    call(cribmt, "run", *configs, folder=project)
+    assert "Nothing to be done" in call(
+        cribmt, "run", *configs, "--dry-run", "--profile", "profiles/cluster", folder=project
+    )
     assert "Use crib" in (project / "results/summary.txt").read_text()
 
     en, de = (" ".join(lexicon(code)[:4]) for code in ("en", "de"))

@@ -82,6 +82,12 @@ def test_no_segment_retrieves_itself(finished):
 
 def test_a_second_run_does_nothing(copy):
     assert planned(copy) == {}
+    assert not list(copy.glob("work/checkpoints/*/*"))
+
+
+def test_how_a_run_is_scheduled_retrains_nothing(copy):
+    write_config(copy, **SETTINGS, gpus=4, checkpoint_updates=7, checkpoint_minutes=1)
+    assert planned(copy).keys() == {"write_report", "report"}
 
 
 def test_a_new_beam_retrains_nothing(copy):
@@ -126,9 +132,9 @@ def test_forcerun_redoes_a_stage_and_nothing_before_it(copy, stage):
 
 
 @pytest.mark.slow
-def test_stage_by_stage_the_same_seed_gives_the_same_scores(finished, tmp_path):
+def test_stage_by_stage_and_in_shards_the_same_seed_gives_the_same_scores(finished, tmp_path):
     write_corpora(tmp_path)
-    write_config(tmp_path, **SETTINGS | {"systems": ["bilingual", "bisource", "egnmt"]})
+    write_config(tmp_path, **SETTINGS | {"systems": ["bilingual", "bisource", "egnmt", "crib"], "shards": 3})
     firsts = [
         "work/subwords",
         "work/models/*",
@@ -141,9 +147,12 @@ def test_stage_by_stage_the_same_seed_gives_the_same_scores(finished, tmp_path):
         assert not list(tmp_path.glob(pattern))
         snakemake(tmp_path, stage)
         assert list(tmp_path.glob(pattern))
+    assert len(list(tmp_path.glob("work/sets/train/**/*.2-of-3"))) == 5  # words, candidates, matches and both cribs
     again = table(tmp_path / "results/scores.tsv")
     assert again == [
-        row for row in table(finished / "results/scores.tsv") if row["system"] in ("bilingual", "bisource", "egnmt")
+        row
+        for row in table(finished / "results/scores.tsv")
+        if row["system"] in ("bilingual", "bisource", "egnmt", "crib")
     ]
     for path in tmp_path.glob("work/models/*/model.safetensors"):
         assert path.read_bytes() == (finished / path.relative_to(tmp_path)).read_bytes()

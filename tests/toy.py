@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -118,23 +119,44 @@ def recipe(model=None, **changes):
     return Recipe(directions=[("en", "de")], architecture=MICRO | (model or {}), training=training, **changes)
 
 
-def train(folder, chosen, subwords, feed, dev=None, minutes=10, threads=1):
+def training_options(folder, chosen, subwords, feed, dev=None, minutes=10, threads=1, **changes):
+    folder.mkdir(exist_ok=True)
+    return {
+        "recipe": chosen,
+        "subwords": subwords,
+        "train": [feed],
+        "dev": [dev] if dev else [],
+        "checkpoints": folder / "checkpoints",
+        "checkpoint_minutes": minutes,
+        "tensorboard": folder / "tensorboard",
+        "threads": threads,
+        "model": folder / "model.safetensors",
+        "history": folder / "history.tsv",
+    } | changes
+
+
+def train(folder, *arguments, **changes):
     from cribmt.training.loop import train_model
 
-    folder.mkdir(exist_ok=True)
-    train_model(
-        recipe=chosen,
-        subwords=subwords,
-        train=[feed],
-        dev=[dev] if dev else [],
-        checkpoints=folder / "checkpoints",
-        checkpoint_minutes=minutes,
-        tensorboard=folder / "tensorboard",
-        threads=threads,
-        model=folder / "model.safetensors",
-        history=folder / "history.tsv",
-    )
+    train_model(**training_options(folder, *arguments, **changes))
     return folder / "model.safetensors"
+
+
+def training_command(*arguments, **changes):
+    """The arguments of Python that do the same."""
+    command = ["-m", "cribmt", "stage", "train"]
+    for key, value in training_options(*arguments, **changes).items():
+        values = value if isinstance(value, list) else [value]
+        command += [f"--{key.replace('_', '-')}", *(getattr(v, "model_dump_json", v.__str__)() for v in values)]
+    return command
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
 
 
 def tmx(units):

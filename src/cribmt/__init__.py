@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from cribmt.memory.live import Match
 
 __all__ = ["CribmtError", "Match", "Translation", "Translator"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

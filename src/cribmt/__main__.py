@@ -1,3 +1,3 @@
-from cribmt.cli.main import main
+from cribmt.cli.main import program
 
-main()
+program()

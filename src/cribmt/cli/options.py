@@ -75,6 +75,13 @@ def _add_translation(commands: Any) -> None:
     add("--beam", type=_count, metavar="N", help="the width of the search (the config's)")
     add("--threads", type=_count, metavar="N", help="the most threads (the cores, up to 8)")
 
+    summary = "write a plain model for CTranslate2"
+    export = commands.add_parser("export", help=summary, description=f"One direction: {summary}.")
+    export.add_argument("model", type=Path, metavar="MODEL", help="a system's folder, such as results/models/bilingual")
+    export.add_argument("folder", type=Path, metavar="DIR", help="a new folder")
+    _add_direction(export, (None, None))
+    export.add_argument("--quantization", choices=["int8", "float32"], default="int8", help="of the weights (int8)")
+
     summary = "find each line's best matches in a memory"
     match = commands.add_parser("match", help=summary, description=f"JSON Lines: {summary}.")
     add = match.add_argument

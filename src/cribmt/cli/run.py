@@ -25,6 +25,9 @@ def run(options: Namespace) -> None:
     command = [sys.executable, "-m", "snakemake", "--snakefile", snakefile(), "--configfile", *options.configfile]
     if not any(argument.startswith(_SCHEDULING) for argument in options.arguments):
         command += ["--cores", "all"]
+    # The shipped profiles lie beside the Snakefile, and not in the user's folder.
+    shipped = {name for name in ("profiles/slurm", "profiles/cluster") if not Path(name).exists()}
+    arguments = [snakefile().parent / argument if argument in shipped else argument for argument in options.arguments]
     # The last option takes no value, so that a target can follow it.
-    command += ["--quiet", "rules", "host", "--rerun-incomplete", *options.arguments]
+    command += ["--quiet", "rules", "host", "--rerun-incomplete", *arguments]
     os.execv(sys.executable, [*map(str, command)])

@@ -4,6 +4,7 @@ import argparse
 import inspect
 import json
 import logging
+import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from typing import Any, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from cribmt.errors import CribmtError
+from cribmt.errors import CribmtError, advice
 
 STAGES = {
     "download": "corpus.libreoffice:download_pack",
@@ -22,6 +23,7 @@ STAGES = {
     "hold-out": "corpus.split:hold_out",
     "merge": "corpus.split:merge_corpora",
     "export": "corpus.read:export_text",
+    "join-shards": "corpus.shards:join_shards",
     "tokenize": "text.tokenize:tokenize_table",
     "clean": "text.clean:clean_pairs",
     "subwords": "text.learn_subwords:learn_subwords",
@@ -30,8 +32,8 @@ STAGES = {
     "fairseq-data": "interop.fairseq_data:write_fairseq_data",
     "fairseq-import": "interop.fairseq_import:import_trained",
     "import-checkpoint": "interop.fairseq_import:import_checkpoint",
-    "synthesize": "decoding.synthesize:synthesize_shard",
-    "merge-shards": "decoding.synthesize:merge_shards",
+    "synthesize": "synthesis.shards:synthesize_shard",
+    "merge-shards": "synthesis.shards:merge_shards",
     "index": "memory.retrieve:index_memory",
     "retrieve": "memory.retrieve:retrieve_candidates",
     "vectors": "memory.rerank:train_vectors",
@@ -59,7 +61,7 @@ STAGES = {
     "samples": "evaluation.analyses.samples:sample_segments",
     "report": "report.page:write_report",
 }
-_RECORDED = "cribmt torch numpy numba sentencepiece sacrebleu sacremoses jieba py3langid rapidfuzz".split()  # noqa: SIM905
+_RECORDED = "cribmt torch ctranslate2 numpy numba sentencepiece sacrebleu sacremoses jieba py3langid rapidfuzz".split()  # noqa: SIM905
 
 
 def _converter(kind: Any) -> Callable[[str], Any]:
@@ -79,6 +81,8 @@ def _converter(kind: Any) -> Callable[[str], Any]:
 def _parser(name: str, function: Callable[..., None]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"cribmt stage {name}", description=function.__doc__, allow_abbrev=False)
     parser.add_argument("--log", type=Path, help="a file for this command and its messages")
+    if name == "train":
+        parser.add_argument("--processes", type=int, default=1, help="above 1, torchrun starts so many on this node")
     kinds = get_type_hints(function)
     for key, parameter in inspect.signature(function).parameters.items():
         option, kind = f"--{key.replace('_', '-')}", kinds[key]
@@ -99,6 +103,19 @@ def _versions() -> dict[str, str]:
     return {"python": sys.version.split()[0]} | {name: str(number) for name, number in loaded.items() if number}
 
 
+def _launch(processes: int, arguments: list[str]) -> None:
+    from torch.distributed.elastic.multiprocessing.api import SignalException
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+    from torch.distributed.run import main as torchrun
+
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # as torchrun would, with a warning; --threads decides
+    options = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={processes}", "--no-python"]
+    try:
+        torchrun([*options, sys.executable, "-P", "-m", "cribmt", "stage", *arguments])
+    except (ChildFailedError, SignalException):
+        raise CribmtError("training did not finish. The processes' messages above say why.") from None
+
+
 def run(options: argparse.Namespace) -> None:
     chooser = argparse.ArgumentParser(prog="cribmt stage", description="Run one step of the workflow.")
     chooser.add_argument("name", choices=STAGES, metavar="NAME", help=", ".join(STAGES))
@@ -107,6 +124,13 @@ def run(options: argparse.Namespace) -> None:
     # A value that may be too long for a command line comes on standard input.
     given = [sys.stdin.read().strip() if text == "-" else text for text in options.arguments[1:]]
     arguments = vars(_parser(name, function).parse_args(given))
+    rank = os.getenv("RANK") if "TORCHELASTIC_RUN_ID" in os.environ else None
+    if (processes := arguments.pop("processes", 1)) > 1 and rank is None:
+        _launch(processes, [name, *given])
+        return
+    if rank not in (None, "0"):  # the first process speaks for all
+        arguments["log"] = None
+        logging.getLogger("cribmt").setLevel(logging.ERROR)
 
     # The stage's messages go to the terminal and the log. The command and its failure go to the log alone.
     path = arguments.pop("log")
@@ -118,6 +142,6 @@ def run(options: argparse.Namespace) -> None:
     try:
         function(**arguments)
     except Exception as error:
-        record.error(error, exc_info=not isinstance(error, CribmtError | OSError))
+        record.error(advice(error) or error, exc_info=not (advice(error) or isinstance(error, CribmtError | OSError)))
         raise
     record.info(f"versions: {json.dumps(_versions())}")

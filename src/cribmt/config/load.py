@@ -29,6 +29,8 @@ def _read(path: Path) -> dict[str, Any]:
         content = YAML(typ="safe", pure=True).load(path)
     except YAMLError as error:
         raise CribmtError(f"{path} is not valid YAML: {error}") from None
+    except RecursionError:
+        raise CribmtError(f"{path} is nested too deeply") from None
     if not isinstance(content, dict):
         raise CribmtError(f"{path} should be a mapping of keys to values")
     return {key: value for key, value in content.items() if value is not None}  # a section with nothing in it

@@ -64,6 +64,11 @@ class Training(Settings):
     precision: Precision = "auto"
     init_from: OnePath | None = added(None)
 
+    @property
+    def open_ended(self) -> bool:
+        """Whether no update depends on how many follow it."""
+        return self.schedule == "inverse_sqrt" and self.warmup is not None and self.weight_decay is not None
+
     def peak_rate(self, width: int) -> float:
         """The learning rate after the warm-up. Wider models need lower ones, and so does fine-tuning."""
         return self.learning_rate or {"muon": 0.64, "adam": 0.256}[self.optimizer] / width / (

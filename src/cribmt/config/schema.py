@@ -29,6 +29,7 @@ class Pivot(Settings):
     decoding: Decoding = Field(default_factory=Decoding)
     shards: Count = 2
     per_segment: Count | None = None
+    ctranslate2: bool = True
 
 
 class Scoring(Settings):
@@ -62,7 +63,10 @@ class Config(Settings):
     scoring: Scoring = Field(default_factory=Scoring)
     source_masking: SourceMasking = Field(default_factory=SourceMasking)
     threads: Count = 8
+    gpus: Annotated[int, Field(ge=0)] | None = None
+    shards: Count | None = None
     checkpoint_minutes: Count = 10
+    checkpoint_updates: Count = 5000
 
     @property
     def languages(self) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cribmt.corpus.segments import MAX_CHARACTERS
+from cribmt.corpus.segments import MAX_CHARACTERS, require_short
 from cribmt.errors import CribmtError
 
 STDIN = Path("-")
@@ -58,8 +58,7 @@ def read_lines(path: Path) -> Iterator[str]:
                 raise CribmtError(f"{path}, line {number}: not UTF-8 text, or holds a NUL. Save the file as UTF-8.")
             if number == 1 and not line.endswith("\n") and "\r" in line.rstrip("\r"):
                 raise CribmtError(f"{path}, line 1: lines end in a bare CR. Save the file with LF or CRLF.")
-            if len(line) > MAX_CHARACTERS:
-                raise CribmtError(f"{path}, line {number}: more than {MAX_CHARACTERS:,} characters. Split it up.")
+            require_short(len(line), path, number)
             yield line.removesuffix("\n").rstrip("\r")
 
 

@@ -34,6 +34,11 @@ def sortable_date(text: str) -> str:
         return ""
 
 
+def require_short(characters: int, path: object, line: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise CribmtError(f"{path}, line {line}: more than {MAX_CHARACTERS:,} characters. Split it up.")
+
+
 def with_details(texts: Segment, context: str, date: str) -> Segment:
     details = {CONTEXT: context} | dict.fromkeys(map(date_key, texts), date and sortable_date(date))
     return texts | {key: value for key, value in details.items() if value}

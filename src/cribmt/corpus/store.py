@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,8 +31,11 @@ class Ragged:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[int] | Array], dtype: DTypeLike = np.int32) -> Self:
-        values = np.concatenate([np.empty(0, dtype), *(np.asarray(row, dtype) for row in rows)])
-        return cls(values, _offsets([len(row) for row in rows]))
+        return cls.cut(np.fromiter(chain.from_iterable(rows), dtype), [*map(len, rows)])
+
+    @classmethod
+    def cut(cls, values: Array, lengths: Sequence[int] | Array) -> Self:
+        return cls(values, _offsets(lengths))
 
     @classmethod
     def repeated(cls, row: Sequence[int], count: int) -> Self:
@@ -66,8 +69,14 @@ class Ragged:
 
     def fingerprints(self, rows: Array | None = None) -> Array:
         """A hash of each of the given rows, or of all. Equal rows have equal hashes."""
-        chosen = self if rows is None else map(self.__getitem__, rows)
-        return np.fromiter((xxhash.xxh3_64_intdigest(row.data) for row in chosen), np.uint64)
+        parts = chunks(np.arange(len(self)) if rows is None else rows)
+        return np.fromiter(map(xxhash.xxh3_64_intdigest, chain.from_iterable(map(self.buffers, parts))), np.uint64)
+
+    def buffers(self, rows: Array) -> Iterator[memoryview]:
+        """The rows' memory. Slicing it is several times as fast as slicing an array."""
+        return map(
+            self.values.data.__getitem__, map(slice, self.offsets[rows].tolist(), self.offsets[rows + 1].tolist())
+        )
 
     def take(self, rows: Array) -> Self:
         """A copy of the given rows."""
@@ -107,7 +116,7 @@ class Texts:
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
         encoded = [text.encode() for text in texts]
-        return cls(Ragged(np.frombuffer(b"".join(encoded), np.uint8).copy(), _offsets([*map(len, encoded)])))
+        return cls(Ragged.cut(np.frombuffer(b"".join(encoded), np.uint8).copy(), [*map(len, encoded)]))
 
     def __len__(self) -> int:
         return len(self.utf8)
@@ -118,8 +127,8 @@ class Texts:
     def __iter__(self) -> Iterator[str]:
         return (str(row.data, "utf-8") for row in self.utf8)
 
-    def take(self, rows: Iterable[int]) -> list[str]:
-        return [self[row] for row in rows]
+    def take(self, rows: Sequence[int] | Array) -> list[str]:
+        return [str(row, "utf-8") for row in self.utf8.buffers(np.asarray(rows, np.int64))]
 
     @property
     def present(self) -> Array:

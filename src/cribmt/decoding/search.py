@@ -1,88 +1,103 @@
 """Beam search over a batch, with cached decoder states. Finished sources leave the batch."""
 
-import torch
-from torch import Tensor
+from typing import NamedTuple
 
-from cribmt.model.attention.padded import Cache
+import numpy as np
+import torch
+from numba import njit
+
+from cribmt.corpus.store import Array
+from cribmt.decoding.vocabulary import Vocabulary
+from cribmt.model.attention.keys import Cache
+from cribmt.model.copying import RUN
 from cribmt.model.inputs import Inputs
+from cribmt.model.packing import rounded, to_device
 from cribmt.model.transformer import Transformer
 from cribmt.text.subwords import EOS
+
+_BITS = 4  # a batch shrinks eight times on its way to half its size
+
+
+class _Ends(NamedTuple):
+    """For each source, how its hypotheses have ended so far."""
+
+    limits: Array
+    counts: Array
+    scores: Array  # of the best
+    best: Array  # (B, T) its subwords, then EOS
+    done: Array
 
 
 @torch.inference_mode()
 def beam_search(
-    model: Transformer, inputs: Inputs, limits: Tensor, writable: Tensor, beam: int, length_penalty: float
+    model: Transformer, inputs: Inputs, limits: Array, vocabulary: Vocabulary, beam: int, length_penalty: float
 ) -> list[list[int]]:
     """The best hypothesis for each source: its log-probability over its length ** `length_penalty`.
 
-    `limits` (B,) caps each hypothesis's subwords, and `writable` (V,) says which may be written. A source is
-    finished once `beam` hypotheses have ended among the `beam` best of a step, as in fairseq. Nothing that
-    happens to a source depends on the others.
+    `limits` (B,) caps each hypothesis's subwords. A source is finished once `beam` hypotheses have ended among
+    the `beam` best of a step, as in fairseq. Nothing that happens to a source depends on the others.
     """
     device, count = model.device, len(limits)
     encoded, caches = model.encode(inputs), [Cache() for _ in model.layers]
-    words = writable.nonzero()[:, 0]
-    output_weight, end = model.output_weight[words].T, int((words < EOS).sum())
-    columns = (writable.cumsum(0) - 1).clamp_min(0)  # (V,) each id's place among the words
+    best = np.full((count, limits.max() + 1), EOS, np.int32)
+    ends = _Ends(limits, np.zeros(count, int), np.full(count, -np.inf), best, np.zeros(count, bool))
+    sources = np.arange(count)  # (B,) those in the batch
+    prefixes = np.full((count, 1, RUN), EOS, np.int32)  # (B, K, RUN + T)
+    scores, parents = np.zeros((count, 1), np.float32), sources[:, None]  # (B, K)
 
-    sources = torch.arange(count, device=device)  # (B,) those still searched
-    prefixes = torch.full((count, 1, 1), EOS, device=device)  # (B, K, T)
-    scores = torch.zeros(count, 1, device=device)  # (B, K)
-    parents = sources
-    endings = torch.zeros_like(sources)
-    best_scores = torch.full((count,), -torch.inf, device=device)
-    best = torch.full((count, int(limits.max()) + 1), EOS, device=device)
-
-    for length in range(best.shape[1]):
-        states, choice = model.step(prefixes, parents, encoded, caches)
-        rows, width = scores.shape
-        if choice is None:
-            log_p = (states @ output_weight).log_softmax(1, dtype=torch.float32)  # (B * K, words)
-        else:
-            p = (states @ output_weight).softmax(1, dtype=torch.float32).mul_(choice.write[:, None])
-            log_p = p.scatter_add_(1, columns[choice.ids], choice.copy * writable[choice.ids]).log_()
-        # No translation is empty.
-        ended = scores + (log_p[:, end].view(rows, width) if length else -torch.inf)
-        log_p[:, end] = -torch.inf
-        top, choices = _top(log_p, beam)
-        scores, order = (scores[:, :, None] + top.view(rows, width, -1)).flatten(1).topk(top.shape[1])
-        origins, choices = order // top.shape[1], choices.view(rows, -1).gather(1, order)
-
-        at_limit = limits == length
-        threshold = torch.cat([scores, ended], 1).topk(scores.shape[1]).values[:, -1:]
-        accepted = (ended >= threshold) | at_limit[:, None]
-        endings = endings + accepted.sum(1)
-        final, which = (ended.masked_fill(~accepted, -torch.inf) / (length + 1) ** length_penalty).max(1)
-        better = (final > best_scores[sources]).nonzero()[:, 0]
-        best_scores[sources[better]] = final[better]
-        best[sources[better], :length] = prefixes[better, which[better], 1:]
-
-        parents = origins + width * torch.arange(rows, device=device)[:, None]
-        prefixes = torch.cat([prefixes.flatten(0, 1)[parents], words[choices, None]], 2)
-        unfinished = endings < beam
-        if choice:  # a copy head is so sure that poor hypotheses end before the best does
-            unfinished |= scores[:, 0] / (length + 1) ** length_penalty > best_scores[sources]
-        alive = (unfinished & ~at_limit).nonzero()[:, 0]
-        if not len(alive):
-            break
-        if len(alive) < rows:
-            sources, prefixes, scores, parents, endings, limits = (
-                tensor[alive] for tensor in (sources, prefixes, scores, parents, endings, limits)
-            )
-            encoded = encoded.select(alive)
-        parents = parents.flatten()
+    while alive := np.count_nonzero(~ends.done[sources]):
+        if (size := rounded(int(alive), _BITS)) < len(sources):
+            kept = np.argsort(ends.done[sources], kind="stable")[:size]
+            sources, prefixes, scores, parents = sources[kept], prefixes[kept], scores[kept], parents[kept]
+            encoded = encoded.select(to_device(kept, device))
+        length, latest = prefixes.shape[2] - RUN, to_device(prefixes[:, :, -RUN:][:, :, ::-1].copy(), device)
+        states, choice = model.step(latest, length, to_device(parents.ravel(), device), encoded, caches)
+        log_p, ids = vocabulary.best(states, choice, beam)
+        penalty = float(length + 1) ** length_penalty
+        prefixes, scores, parents = _advance(ends, sources, prefixes, scores, log_p, ids, penalty, choice is not None)
     return [row[: row.index(EOS)] for row in best.tolist()]
 
 
-def _top(log_p: Tensor, count: int, block: int = 64) -> tuple[Tensor, Tensor]:
-    """As `topk`, which is slow on long rows: the best entries lie in the blocks with the best maxima."""
-    rows, width = log_p.shape
-    whole = width // block
-    if whole <= count:
-        return log_p.topk(min(count, width - 1))
-    blocks = log_p[:, : whole * block].view(rows, whole, block).amax(2).topk(count).indices
-    steps = torch.arange(width, device=log_p.device)
-    columns = (blocks[:, :, None] * block + steps[:block]).flatten(1)
-    columns = torch.cat([columns, steps[whole * block :].expand(rows, -1)], 1)
-    top, places = log_p.gather(1, columns).topk(count)
-    return top, columns.gather(1, places)
+@njit(cache=True, nogil=True)
+def _advance(
+    ends: _Ends, sources: Array, prefixes: Array, scores: Array, log_p: Array, ids: Array, penalty: float, copies: bool
+) -> tuple[Array, Array, Array]:
+    """Ends some hypotheses, and gives the best ways to go on: their prefixes, scores and parents."""
+    rows, width, size = prefixes.shape
+    beam, length = ids.shape[1], size - RUN
+    longer = np.full((rows, beam, size + 1), EOS, np.int32)
+    better, parents = np.zeros((rows, beam), np.float32), np.zeros((rows, beam), np.int64)
+    taken, ended = np.empty(width, np.int64), np.empty(width, np.float32)
+    for row in range(rows):
+        source = sources[row]
+        if ends.done[source]:
+            continue
+        first = row * width
+        for k in range(width):  # no translation is empty
+            taken[k], ended[k] = 0, scores[row, k] + log_p[first + k, beam] if length else -np.inf
+        for place in range(beam):  # each hypothesis's subwords are sorted, so this is a merge
+            parent, top = 0, np.float32(-np.inf)
+            for k in range(width):
+                score = scores[row, k] + log_p[first + k, taken[k]]
+                if score > top:
+                    parent, top = k, score
+            better[row, place], parents[row, place] = top, first + parent
+            for i in range(size):
+                longer[row, place, i] = prefixes[row, parent, i]
+            longer[row, place, size] = ids[first + parent, taken[parent]]
+            taken[parent] += 1
+        at_limit = length == ends.limits[source]
+        for k in range(width):
+            ahead = 0
+            for other in range(beam):
+                ahead += (better[row, other] > ended[k]) + (other < width and ended[other] > ended[k])
+            if ahead < beam or at_limit:
+                ends.counts[source] += 1
+                if ended[k] / penalty > ends.scores[source]:
+                    ends.scores[source] = ended[k] / penalty
+                    for i in range(length):
+                        ends.best[source, i] = prefixes[row, k, RUN + i]
+        # A copy head is so sure that poor hypotheses end before the best does.
+        hopeful = copies and better[row, 0] / penalty > ends.scores[source]
+        ends.done[source] = at_limit or (ends.counts[source] >= beam and not hopeful)
+    return longer, better, parents

@@ -11,12 +11,12 @@ from cribmt.corpus.split import Parts
 from cribmt.corpus.store import Array, Ragged, open_column
 from cribmt.text.words import Words
 
-_MAX_WORDS = 5000
+MAX_WORDS = 5000
 
 
 def searchable(words: Ragged) -> Array:
     """Comparing two segments takes quadratic time, so a very long one is no entry and gets no example."""
-    return (words.lengths > 0) & (words.lengths <= _MAX_WORDS)
+    return (words.lengths > 0) & (words.lengths <= MAX_WORDS)
 
 
 def winner(dates: Sequence[str]) -> int:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cribmt.config.base import Direction
+from cribmt.corpus.shards import WHOLE, Shard
 from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks
 from cribmt.memory import agreement
 from cribmt.memory.edits import link_subwords, linked, mark_edits
@@ -101,17 +102,18 @@ def mark_cribs(
     ids: Path,
     training: bool,
     examples: Path,
+    shard: Shard = WHOLE,
 ) -> None:
     """Write each segment with its example and its phrases. A training segment takes nothing from itself."""
     source, vocabulary = Side.open(text, words, ids, direction.source), Subwords(subwords)
-    memory, count = PhraseIndex.load(phrases), len(source.ids)
-    entries = duplicates(np.load(matches)["row"], np.load(phrases / "rows.npy"))
-    banned, wanted = np.full(count, -1), source.ids.lengths <= MAX_SUBWORDS
+    memory, own = PhraseIndex.load(phrases), shard.rows(len(source.ids))
+    entries = duplicates(np.load(matches, "r")["row"][own], np.load(phrases / "rows.npy"))
+    banned, wanted = np.full(len(own), -1), source.ids.lengths[own] <= MAX_SUBWORDS
     if training:
-        banned = duplicates(source.hashes.fingerprints(), np.load(phrases / "keys.npy"))
-        wanted &= Ragged.open(ids / direction.target).lengths > 0
+        banned = duplicates(source.hashes.fingerprints(own), np.load(phrases / "keys.npy"))
+        wanted &= Ragged.open(ids / direction.target).lengths[own] > 0
     with ColumnWriter(examples / "marked", np.int64) as writer:
-        for rows in chunks(np.arange(count)):
-            part = source.take(np.where(wanted[rows], rows, -1))
+        for rows in chunks(np.arange(len(own))):
+            part = source.take(np.where(wanted[rows], own[rows], -1))
             lookup = Lookup.of(memory, part.hashes, entries[rows], banned[rows])
             writer.extend(marked_rows(part, vocabulary, [lookup]))

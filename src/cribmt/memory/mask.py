@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cribmt.config.base import Direction
+from cribmt.corpus.shards import WHOLE, Shard
 from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks
 from cribmt.memory.align import Aligner
 from cribmt.text.masks import masked_subwords
@@ -58,6 +59,7 @@ def mask_examples(
     memory_ids: Path,
     training: bool,
     examples: Path,
+    shard: Shard = WHOLE,
 ) -> None:
     """Write each segment's example yᵐ, its masked form M(yᵐ) and, for the training set, the masked reference M(y)."""
     model, vocabulary = Aligner.load(aligner), Subwords(subwords)
@@ -70,7 +72,7 @@ def mask_examples(
         ColumnWriter(examples / "noise", np.bool_) as noisy_words,
         ColumnWriter(examples / "masked_reference", np.int32) as masked_reference,
     ):
-        for rows in chunks(np.arange(len(found))):
+        for rows in chunks(shard.rows(len(found))):
             y, y_m = targets.take(np.where(learnt[rows], rows, -1)), targets.take(found[rows])
             made = Examples.of(sources.take(rows), memory_sources.take(found[rows]), y_m, model, vocabulary)
             for writer, column in zip((example, masked_example, noisy_words), made, strict=True):

@@ -1,5 +1,6 @@
 """Chooses each segment's example among its candidates."""
 
+import errno
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -9,6 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from cribmt.corpus.lines import write_lines
+from cribmt.corpus.shards import WHOLE, Shard
 from cribmt.corpus.store import Array, Ragged
 from cribmt.text.words import Words
 
@@ -40,6 +42,9 @@ def train_vectors(*, words: Path, language: str, vectors: Path) -> None:
             verbose=0,
         )
     model.save_model(str(vectors))
+    ending = model.get_output_matrix()[-1].tobytes()
+    if np.memmap(vectors, np.uint8, "r")[-len(ending) :].tobytes() != ending:  # fastText ignores a failed write
+        raise OSError(errno.ENOSPC, "cut short", str(vectors))
 
 
 def sentence_vectors(path: Path) -> Embedder:
@@ -73,12 +78,15 @@ def rerank_candidates(
     language: str,
     vectors: Path | None = None,
     matches: Path,
+    shard: Shard = WHOLE,
 ) -> None:
     """Keep the candidate with the highest fastText cosine or, without vectors, the highest FMS."""
     queries, memory = Words.open(words, language), Words.open(memory_words, language)
     embed = sentence_vectors(vectors) if vectors else None
-    best = np.full(len(queries.text), np.array((-1, 0.0), MATCH))
-    for row, found in enumerate(Ragged.open(candidates)):
-        for place, score in ranked(queries, row, memory, found, embed)[:1]:
-            best[row] = found[place], score
-    np.save(matches, best)
+    rows, found = shard.rows(len(queries.text)), Ragged.open(candidates)
+    best = np.full(len(rows), np.array((-1, 0.0), MATCH))
+    for number, row in enumerate(rows):
+        for place, score in ranked(queries, row, memory, found[row], embed)[:1]:
+            best[number] = found[row][place], score
+    with matches.open("wb") as file:  # given a shard's name, NumPy would add a suffix
+        np.save(file, best)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cribmt.config.base import Direction
 from cribmt.config.models import Retrieval
+from cribmt.corpus.shards import WHOLE, Shard
 from cribmt.corpus.store import Array, ColumnWriter, Ragged, chunks
 from cribmt.memory.entries import duplicates, memory_rows, searchable
 from cribmt.text.words import Words
@@ -63,15 +64,16 @@ def retrieve_candidates(
     training: bool,
     threads: int,
     candidates: Path,
+    shard: Shard = WHOLE,
 ) -> None:
     """Find each segment's candidates, as rows of the training set. A training segment never gets itself."""
     searcher, queries = open_searcher(index, settings, threads), Words.open(words, direction.source).hashes
-    memory, everything = np.load(index / "rows.npy"), np.arange(len(queries))
-    asked, banned = np.where(searchable(queries), everything, -1), np.full(len(queries), -1)
+    memory, own = np.load(index / "rows.npy"), shard.rows(len(queries))
+    asked, banned = np.where(searchable(queries)[own], own, -1), np.full(len(own), -1)
     if training:
-        asked[Words.open(words, direction.target).hashes.lengths == 0] = -1
-        banned = duplicates(queries.fingerprints(), np.load(index / "keys.npy"))
+        asked[Words.open(words, direction.target).hashes.lengths[own] == 0] = -1
+        banned = duplicates(queries.fingerprints(own), np.load(index / "keys.npy"))
     with ColumnWriter(candidates, np.int64) as writer:
-        for rows in chunks(everything):
+        for rows in chunks(np.arange(len(own))):
             for entries in searcher.search(queries.take(asked[rows]), banned[rows], candidate_count(settings)):
                 writer.add(memory[entries[entries >= 0]])

@@ -7,6 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from cribmt.model.attention import kernels
+from cribmt.model.kernels import array, has_kernels
+from cribmt.model.lanes import LANES
 from cribmt.model.layers import Encoding, linear
 from cribmt.model.packing import Grid, Tokens
 from cribmt.text.subwords import EOS
@@ -56,6 +59,17 @@ class Choice(NamedTuple):
         return write * written + (copy * (ids == targets[:, None])).sum(1)
 
 
+def _by_row(x: Tensor, grid: Grid, matrices: Tensor, turned: bool = False) -> Tensor:
+    """Each token times its row's matrix, (L, D), or that matrix `turned`."""
+    if grid.slots is None and has_kernels(matrices) and matrices.shape[2] % LANES == 0:  # a step of a search
+        out = torch.empty(len(x), matrices.shape[1 if turned else 2])
+        (kernels.dots if turned else kernels.mix)(array(x), array(matrices), array(out))
+        return out
+    with torch.autocast("cpu", enabled=False):  # the shapes change with each batch, and bf16 compiles each anew
+        matrices = matrices.float() if x.is_cpu else matrices
+        return grid.pack(grid.spread(x.float()) @ (matrices.mT if turned else matrices)).float()
+
+
 class CopyHead(nn.Module):
     """A pointer with a sentinel (Merity et al. 2017), which is told where the prefix matches the input."""
 
@@ -79,10 +93,10 @@ class CopyHead(nn.Module):
         for back, run in enumerate(trail.runs[1:], 1):
             weights.add_(run[:, 1:], alpha=5**back)
         weights /= weights.sum(1, keepdim=True) + 0.01
-        return self.echo(grid.pack(grid.spread(weights) @ copyable.states))
+        return self.echo(_by_row(weights, grid, copyable.states))
 
     def forward(self, states: Tensor, trail: Trail, grid: Grid, copyable: Copyable) -> Choice:
-        scores = grid.pack(grid.spread(self.query(states)) @ copyable.keys.mT).float() * states.shape[1] ** -0.5
+        scores = _by_row(self.query(states), grid, copyable.keys, turned=True) * states.shape[1] ** -0.5
         steering = (states @ self.steering).float() + self.leaning
         for length, run in enumerate(trail.runs, 1):
             scores = torch.addcmul(scores, run[:, :-1], steering[:, length, None])
@@ -93,8 +107,3 @@ class CopyHead(nn.Module):
 def latest_subwords(prefix: Tokens) -> Tensor:
     """For each token of whole targets, the last RUN subwords up to it."""
     return torch.stack([prefix.ids.roll(back).where(prefix.positions >= back, EOS) for back in range(RUN)], 1)
-
-
-def last_subwords(prefixes: Tensor) -> Tensor:
-    """The same for the ends of hypotheses: (B, K, T) -> (B * K, RUN)."""
-    return functional.pad(prefixes[:, :, -RUN:], (RUN, 0), value=EOS)[:, :, -RUN:].flip(2).flatten(0, 1)

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from cribmt.config.models import Architecture, Fusion
 from cribmt.model.attention.keys import Keys
-from cribmt.model.layers import CrossAttention, Encoding, FeedForward, Residual, SelfAttention, linear
+from cribmt.model.layers import CrossAttention, Encoding, FeedForward, SelfAttention, linear
 from cribmt.model.packing import Grid
+from cribmt.model.residual import Residual
 
 
 class Context(NamedTuple):

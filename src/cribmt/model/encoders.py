@@ -6,8 +6,9 @@ from typing import cast
 from torch import Tensor, nn
 
 from cribmt.config.models import Architecture
-from cribmt.model.layers import CrossAttention, Encoding, FeedForward, Residual, SelfAttention, final_norm
+from cribmt.model.layers import CrossAttention, Encoding, FeedForward, SelfAttention, final_norm
 from cribmt.model.packing import Grid
+from cribmt.model.residual import Residual
 
 
 class EncoderLayer(nn.Module):

@@ -1,7 +1,6 @@
 """The Transformer's sub-layers (Vaswani et al. 2017). All take and give packed states, (N, D)."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -9,19 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cribmt.config.models import Architecture
-from cribmt.model.attention.keys import Keys, as_keys
-from cribmt.model.attention.padded import Cache, PaddedKeys
+from cribmt.model.attention.keys import Cache, Keys, as_keys
 from cribmt.model.packing import Grid
+from cribmt.model.residual import dropout
 from cribmt.text.marks import GRADES, Kind
-
-
-def dropout(x: Tensor, rate: float) -> Tensor:
-    if x.is_cuda or not rate:
-        return functional.dropout(x, rate)
-    # torch draws one number per element on the CPU, which costs more than the layer. One draw serves four.
-    draws = torch.empty((x.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-    keep = draws.view(torch.int16)[: x.numel()].view(x.shape) >= round(rate * 2**16) - 2**15
-    return x * keep.to(x.dtype).mul_(1 / (1 - rate))
 
 
 def linear(inputs: int, outputs: int) -> nn.Linear:
@@ -42,10 +32,13 @@ class Embedding(nn.Module):
         steps = torch.arange(width // 2) * -(math.log(10_000) / (width // 2 - 1))
         self.register_buffer("frequencies", steps.exp(), persistent=False)
 
+    def sinusoids(self, length: int) -> Tensor:
+        angles = torch.arange(2, length + 2, device=self.frequencies.device)[:, None] * self.frequencies
+        return torch.cat([angles.sin(), angles.cos()], dim=1)
+
     def forward(self, ids: Tensor, positions: Tensor, length: int) -> Tensor:
         """`length` is more than any position."""
-        angles = torch.arange(2, length + 2, device=ids.device)[:, None] * self.frequencies
-        sinusoids = torch.cat([angles.sin(), angles.cos()], dim=1).index_select(0, positions)
+        sinusoids = self.sinusoids(length).index_select(0, positions)
         x = sinusoids.add_(functional.embedding(ids, self.weight), alpha=self.weight.shape[1] ** 0.5)
         return dropout(x, self.rate * self.training)
 
@@ -64,19 +57,6 @@ class Marking(nn.Module):
         kinds, grades, links = marks.T
         vectors = functional.embedding(kinds, self.kinds) + functional.embedding(grades, self.grades)
         return torch.add(x, vectors, alpha=x.shape[1] ** 0.5) + self.link(x.index_select(0, links))
-
-
-class Residual(nn.Module):
-    """Dropout, the residual connection and layer normalisation around one sub-layer."""
-
-    def __init__(self, architecture: Architecture) -> None:
-        super().__init__()
-        self.norm = nn.LayerNorm(architecture.width)
-        self.pre, self.rate = architecture.norm == "pre", architecture.dropout
-
-    def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
-        x = x + dropout(sublayer(self.norm(x) if self.pre else x), self.rate * self.training)
-        return x if self.pre else self.norm(x)
 
 
 def final_norm(architecture: Architecture) -> nn.Module:
@@ -113,7 +93,7 @@ class SelfAttention(nn.Module):
         """One new token for each row of `x`."""
         queries, keys, values = self.query_key_value(x).chunk(3, dim=1)
         grid = Grid.full(len(x), 1)
-        return self.output(cache.extend(PaddedKeys.of(keys, values, grid, self.heads), parents).attend(queries, grid))
+        return self.output(cache.extend(as_keys(keys, values, grid, self.heads), parents).attend(queries, grid))
 
 
 class CrossAttention(nn.Module):

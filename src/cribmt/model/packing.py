@@ -16,9 +16,18 @@ def to_device(array: Array, device: torch.device) -> Tensor:
     return torch.from_numpy(np.ascontiguousarray(array)).to(device, non_blocking=True)
 
 
+def rounded(count: int, bits: int) -> int:
+    """Up to a number with so many significant bits: each new shape of a matrix product costs oneDNN a new kernel."""
+    return count + -count % 2 ** max(0, count.bit_length() - bits)
+
+
+def filled(count: int) -> int:
+    """So many tokens, with their fillers."""
+    return rounded(count + -count % 32, 5)
+
+
 def _filled(values: Array, filler: int) -> Array:
-    """Lengthened to a round number: each new shape of a matrix product costs oneDNN a new kernel."""
-    return np.concatenate([values, np.full(-len(values) % 32, filler, values.dtype)])
+    return np.concatenate([values, np.full(filled(len(values)) - len(values), filler, values.dtype)])
 
 
 @dataclass(frozen=True)

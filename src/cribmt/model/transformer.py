@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from cribmt.config.base import Settings
 from cribmt.config.models import Architecture, Fusion, Recipe
-from cribmt.model.attention.padded import Cache
-from cribmt.model.copying import Choice, Copyable, CopyHead, Trail, last_subwords, latest_subwords
+from cribmt.corpus.store import Array
+from cribmt.model.attention.keys import Cache
+from cribmt.model.copying import Choice, Copyable, CopyHead, Trail, latest_subwords
 from cribmt.model.decoder import Context, DecoderLayer
 from cribmt.model.encoders import Encoder
 from cribmt.model.inputs import Inputs
@@ -37,6 +38,12 @@ class Blueprint(Settings):
 
     def tag(self, subwords: Subwords, target: str) -> int | None:
         return subwords.tag(target) if self.tagged else None
+
+    def writable(self, subwords: Subwords, target: str, slots: bool = True) -> Array:
+        """Which ids the model may write."""
+        allowed = subwords.writable(target, slots)
+        allowed[list(self.unwritable)] = False
+        return allowed
 
 
 class Encoded(NamedTuple):
@@ -113,18 +120,17 @@ class Transformer(nn.Module):
         return states[: prefix.count], choice
 
     def step(
-        self, prefixes: Tensor, parents: Tensor, encoded: Encoded, caches: Sequence[Cache]
+        self, latest: Tensor, position: int, parents: Tensor, encoded: Encoded, caches: Sequence[Cache]
     ) -> tuple[Tensor, Choice | None]:
-        """The same after the last token of K hypotheses for each of B sources: prefixes (B, K, T) -> (B * K, D)."""
+        """The same for K hypotheses of each of B sources, (B * K, D), from their `latest` subwords, (B, K, RUN)."""
         # The hypotheses of a source query it like the positions of one target, so they share its keys.
-        rows, width, length = prefixes.shape
-        ids = prefixes[:, :, -1].flatten()
-        x = self._decoder_embedding(ids, torch.full_like(ids, length - 1), length)
+        grid, ids = Grid.full(*latest.shape[:2]), latest[:, :, 0].flatten()
+        x = self._decoder_embedding(ids, torch.full_like(ids, position), position + 1)
         look_backs = [
             partial(layer.self_attention.step, cache=cache, parents=parents)
             for layer, cache in zip(self.layers, caches, strict=True)
         ]
-        return self._decode(x, Grid.full(rows, width), encoded, look_backs, partial(last_subwords, prefixes))
+        return self._decode(x, grid, encoded, look_backs, partial(latest.flatten, 0, 1))
 
     def _decode(
         self,

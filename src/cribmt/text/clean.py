@@ -12,7 +12,7 @@ from cribmt.corpus.records import write_records
 from cribmt.corpus.split import Parts
 from cribmt.corpus.store import Array, Ragged, Texts
 from cribmt.errors import CribmtError
-from cribmt.text.language_id import Verdict
+from cribmt.text.verdicts import Verdict
 from cribmt.text.words import Words
 
 logger = logging.getLogger(__name__)

@@ -40,7 +40,7 @@ class Subwords:
         manifest = Manifest.model_validate_json((folder / "subwords.json").read_bytes())
         files = manifest.models
         self.languages, self.slots = list(files), manifest.slots
-        self._files = files
+        self.files = files
         self._models: dict[str, SentencePieceProcessor] = {}
         self._starts: dict[str, int] = {}
         self.size = len(SYMBOLS) + len(files)
@@ -53,17 +53,17 @@ class Subwords:
         return len(SYMBOLS) + self.languages.index(language)
 
     def encode(self, texts: Sequence[str], language: str, threads: int = 1) -> Ragged:
-        name = self._files[language]
+        name = self.files[language]
         ids = Ragged.of(self._models[name].encode([escape(text, self.slots) for text in texts], num_threads=threads))
         return Ragged(ids.values + np.int32(self._starts[name]), ids.offsets)
 
     def decode(self, ids: Sequence[int] | Array) -> str:
         # A model can emit half of a character's bytes.
-        return b"".join(self._bytes[i] for i in ids).decode(errors="ignore").replace(_ESCAPED, _SPACE).strip()
+        return b"".join(map(self._bytes.__getitem__, ids)).decode(errors="ignore").replace(_ESCAPED, _SPACE).strip()
 
     def ids(self, language: str) -> Array:
         """The ids of the language's pieces."""
-        name = self._files[language]
+        name = self.files[language]
         return self._starts[name] + np.arange(self._models[name].vocab_size())
 
     def writable(self, language: str, slots: bool = True) -> Array:

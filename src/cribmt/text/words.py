@@ -28,7 +28,8 @@ class Words(NamedTuple):
     @classmethod
     def of(cls, segments: Sequence[str], language: str) -> "Words":
         words = [tokenizer(language)(segment) if segment else [] for segment in segments]
-        return cls(Texts.of(map(" ".join, words)), Ragged.of([word_hashes(row) for row in words], np.int64))
+        lines = [*map(" ".join, words)]
+        return cls(Texts.of(lines), Ragged.cut(word_hashes(lines), [*map(len, words)]))
 
 
 @cache
@@ -47,10 +48,9 @@ def tokenizer(language: str) -> Tokenizer:
             tagger = MeCab.Tagger(f"{ipadic.MECAB_ARGS} -Owakati")
             return lambda text: tagger.parse(text).split()
         case code:
-            from sacremoses import MosesTokenizer
+            from cribmt.text.moses import Moses
 
-            moses = MosesTokenizer(code)
-            return lambda text: moses.tokenize(text, escape=False)
+            return Moses(code).words
 
 
 @lru_cache(maxsize=20_000)
@@ -59,8 +59,9 @@ def lowercased_words(text: str, language: str) -> tuple[str, ...]:
 
 
 def word_hashes(words: Iterable[str]) -> Array:
-    """Words as numbers that are equal where the words are, whatever their case."""
-    return np.array([xxhash.xxh3_64_intdigest(word.lower().encode()) for word in words], np.uint64).view(np.int64)
+    """Words, or runs of them with spaces between, as numbers that are equal where the words are in any case."""
+    lowercased = " ".join(words).lower().encode().split()
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, lowercased), np.uint64, len(lowercased)).view(np.int64)
 
 
 def word_spans(text: str, words: Sequence[str]) -> Array:

@@ -2,12 +2,14 @@
 
 import logging
 import math
+import os
 import signal
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from threading import Event
+from typing import NamedTuple
 
 import torch
 from pydantic import BaseModel
@@ -17,14 +19,15 @@ from cribmt.config.feeds import Feed
 from cribmt.config.history import Epoch
 from cribmt.config.models import Recipe
 from cribmt.corpus.records import write_records
-from cribmt.errors import CribmtError
+from cribmt.errors import STOPPED, CribmtError
 from cribmt.model.devices import Compute
 from cribmt.model.storage import save_model
 from cribmt.text.subwords import Subwords
 from cribmt.training.batches import Batch, Task, epoch_batches, open_tasks, total_updates, validation_batches
-from cribmt.training.checkpoints import Checkpoints, training_key
+from cribmt.training.checkpoints import Checkpoints, exclusive, training_key
 from cribmt.training.progress import Progress
 from cribmt.training.trainer import Trainer
+from cribmt.training.workers import joined_workers
 
 logger = logging.getLogger(__name__)
 
@@ -49,11 +52,18 @@ class Place(BaseModel):
         return min(reversed(self.history), key=lambda epoch: epoch.dev_loss or 0.0)
 
 
+class Interval(NamedTuple):
+    """The most that lies between two checkpoints."""
+
+    seconds: float
+    updates: int
+
+
 class Run:
     def __init__(
-        self, trainer: Trainer, train: list[Task], dev: list[Task], store: Checkpoints, minutes: float
+        self, trainer: Trainer, train: list[Task], dev: list[Task], store: Checkpoints, interval: Interval
     ) -> None:
-        self.trainer, self.tasks, self.store, self.interval = trainer, train, store, 60 * minutes
+        self.trainer, self.tasks, self.store, self.interval = trainer, train, store, interval
         self.recipe, self.training = trainer.recipe, trainer.recipe.training
         self.dev = validation_batches(dev, self.recipe)
         self.place = Place()
@@ -64,11 +74,13 @@ class Run:
             logger.info(f"resuming after update {self.place.updates:,}")
         self._saved = time.monotonic()
 
-    def finish(self, progress: Progress, stop: Event) -> dict[str, Tensor]:
-        """Train to the end, and return the weights to keep."""
+    def finish(self, progress: Progress, stop: Event) -> None:
         while not self._finished:
             self._learn(epoch_batches(self.tasks, self.recipe, len(self.place.history)), progress, stop)
             progress.validated(self._close_epoch())
+
+    def weights(self) -> dict[str, Tensor]:
+        """Those to keep of a finished run."""
         kept = [self.store.load(name) for name in self._kept_epochs]
         return {name: torch.stack([weights[name] for weights in kept]).mean(0) for name in kept[0]}
 
@@ -100,17 +112,22 @@ class Run:
                 place.updates += 1
                 nll += self.trainer.update(group, place.updates)
                 tokens += sum(batch.tokens for batch in group)
-                if place.batches == len(batches) or self._out_of_updates or stop.is_set():
+                stopped = self.trainer.workers.any(stop.is_set())
+                due = (
+                    time.monotonic() - self._saved >= self.interval.seconds or not place.updates % self.interval.updates
+                )
+                if place.batches == len(batches) or self._out_of_updates or stopped or due:
                     break
             place.nll += float(nll)
             place.tokens += tokens
             place.seconds += time.monotonic() - started
             self._require_finite(place.nll)
             progress.updated(place.updates, tokens, float(nll) / tokens, self.trainer.rate(place.updates))
-            if stop.is_set() or time.monotonic() - self._saved >= self.interval:
+            if stopped or due:
                 self._save()
-            if stop.is_set():
-                raise CribmtError(f"stopped after update {place.updates:,}. Run again to go on from there.")
+            if stopped:
+                self.trainer.workers.any(False)  # torchrun ends all once one has ended, so they wait for the save
+                raise CribmtError(f"{STOPPED} {place.updates:,}. Run again to go on from there.")
 
     def _close_epoch(self) -> Epoch:
         place = self.place
@@ -122,15 +139,19 @@ class Run:
             dev_loss=self._require_finite(self.trainer.validate(self.dev)) if self.dev else None,
         )
         self.place = Place(history=[*place.history, epoch], updates=place.updates, seconds=place.seconds)
-        if f"epoch{epoch.epoch}" in self._kept_epochs:
-            self.store.save(f"epoch{epoch.epoch}", self.trainer.model.state_dict())
-        self._save()
-        self.store.keep_only("epoch", self._kept_epochs)
+        if self.trainer.workers.leads:
+            if f"epoch{epoch.epoch}" in self._kept_epochs:
+                self.store.save(f"epoch{epoch.epoch}", self.trainer.model.state_dict())
+            self._save()
+            self.store.keep_only("epoch", self._kept_epochs)
         return epoch
 
     def _save(self) -> None:
-        self._require_finite(float(torch.stack([weight.detach().sum() for weight in self.trainer.parameters]).sum()))
-        self.store.save("last", {"trainer": self.trainer.state_dict(), "place": self.place.model_dump()})
+        if self.trainer.workers.leads:
+            self._require_finite(
+                float(torch.stack([weight.detach().sum() for weight in self.trainer.parameters]).sum())
+            )
+            self.store.save("last", {"trainer": self.trainer.state_dict(), "place": self.place.model_dump()})
         self._saved = time.monotonic()
 
     def _require_finite(self, value: float) -> float:
@@ -162,30 +183,38 @@ def train_model(
     initial: Path | None = None,
     checkpoints: Path,
     checkpoint_minutes: float,
+    checkpoint_updates: int = 5000,
     tensorboard: Path,
     threads: int,
     model: Path,
     history: Path,
 ) -> None:
-    """Train a model, going on from its checkpoint if there is one."""
-    compute = Compute.choose(recipe.training.precision, threads, training=True)
-    files = [subwords, *(path for feed in train + dev for path in feed.files), *([initial] if initial else [])]
-    key = training_key(recipe, dict.fromkeys(files))
-    store = Checkpoints(checkpoints, key)
-    tasks = open_tasks(train, recipe, pseudo=True), open_tasks(dev, recipe, pseudo=False)
-    if not tasks[0]:
-        raise CribmtError(f"{checkpoints.name} has no pair that is short enough to train on")
-    trainer = Trainer(recipe, Subwords(subwords), compute, total_updates(tasks[0], recipe))
-    if initial:
-        trainer.start_from(initial)
-    run = Run(trainer, *tasks, store, checkpoint_minutes)
-    size = sum(parameter.numel() for parameter in trainer.parameters)
-    logger.info(f"{checkpoints.name}: {size:,} parameters, {trainer.total:,} updates, on {compute}")
-    with (
-        closing(Progress(checkpoints.name, tensorboard, run.place.updates, trainer.total)) as progress,
-        _termination() as stop,
-    ):
-        weights = run.finish(progress, stop)
-    save_model(model, trainer.model.blueprint, weights)
-    write_records(history, Epoch, run.place.history)
-    store.clear()
+    """Train a model, going on from its checkpoint if there is one. `threads` are shared among a node's processes."""
+    with joined_workers() as workers, exclusive(checkpoints) if workers.leads else nullcontext():
+        compute = Compute.choose(recipe.training.precision, max(1, threads // int(os.getenv("LOCAL_WORLD_SIZE", "1"))))
+        files = [subwords, *(path for feed in train + dev for path in feed.files), *([initial] if initial else [])]
+        store = Checkpoints(checkpoints, training_key(recipe, dict.fromkeys(files)))
+        if workers.leads and recipe.training.open_ended:
+            shortest = recipe.model_copy(update={"training": recipe.training.overridden({"epochs": 1})})
+            store.inherit(training_key(shortest, dict.fromkeys(files)), recipe.training.epochs)
+        workers.any(False)  # the others wait for the lock and the checkpoint
+        tasks = open_tasks(train, recipe, pseudo=True), open_tasks(dev, recipe, pseudo=False)
+        if not tasks[0]:
+            raise CribmtError(f"{checkpoints.name} has no pair that is short enough to train on")
+        trainer = Trainer(recipe, Subwords(subwords), compute, total_updates(tasks[0], recipe), workers)
+        if initial:
+            trainer.start_from(initial)
+        run = Run(trainer, *tasks, store, Interval(60 * checkpoint_minutes, checkpoint_updates))
+        size = sum(parameter.numel() for parameter in trainer.parameters)
+        where = f"{compute}, in each of {workers.count} processes" if workers.count > 1 else compute
+        logger.info(f"{checkpoints.name}: {size:,} parameters, {trainer.total:,} updates, on {where}")
+        curves = tensorboard if workers.leads else None
+        with (
+            closing(Progress(checkpoints.name, curves, run.place.updates, trainer.total)) as progress,
+            _termination() as stop,
+        ):
+            run.finish(progress, stop)
+        if workers.leads:
+            model.parent.mkdir(parents=True, exist_ok=True)
+            save_model(model, trainer.model.blueprint, run.weights())
+            write_records(history, Epoch, run.place.history)

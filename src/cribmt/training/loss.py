@@ -5,11 +5,15 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd.function import FunctionCtx
+from torch.nn import functional
 
 from cribmt.model.copying import Choice
+from cribmt.model.kernels import array, has_kernels, in_parallel
+from cribmt.model.packing import filled
+from cribmt.model.softmax import padded_words, softmax_errors
 
 # Logits held at once: few enough to stay in a CPU's cache, or enough to keep a GPU busy.
-_LOGITS = {"cpu": 2**20, "cuda": 2**27}
+_LOGITS = {"cpu": 2**22, "cuda": 2**27}
 
 
 def output_loss(
@@ -29,6 +33,19 @@ def output_loss(
         return loss + nll, nll.detach()
 
 
+def _to_errors(logits: Tensor, y: Tensor, certainty: float, likelihoods: Tensor) -> None:
+    """Turns logits into their softmax, less `certainty` at each target. Fills in the targets' probabilities."""
+    if has_kernels(logits):
+        z, targets, p_y = map(array, (logits, y, likelihoods))
+        in_parallel(lambda rows: softmax_errors(z[rows], targets[rows], certainty, p_y[rows]), len(z), z.size)
+        return
+    # Small probabilities underflow in fp16.
+    p = logits.softmax(1, dtype=torch.float32 if logits.dtype == torch.float16 else logits.dtype)
+    places = (torch.arange(len(p), device=p.device), y)
+    likelihoods[:] = p[places].float().clamp_min(1e-37)
+    logits.copy_(p.index_put_(places, (likelihoods - certainty).to(p.dtype)))
+
+
 class _OutputLoss(torch.autograd.Function):
     """Takes the gradients chunk by chunk on the way forward, so that the (N, V) logits are never stored."""
 
@@ -37,21 +54,19 @@ class _OutputLoss(torch.autograd.Function):
         context: FunctionCtx, h: Tensor, w: Tensor, y: Tensor, epsilon: float, dtype: torch.dtype, learn: bool
     ) -> tuple[Tensor, Tensor]:
         """The loss, and each target's probability."""
-        low_h, low_w = h.to(dtype), w.to(dtype)
+        low_h, low_w = functional.pad(h.to(dtype), (0, 0, 0, filled(len(h)) - len(h))), padded_words(w.to(dtype))
         h_gradient, w_gradient = torch.empty_like(h), torch.zeros_like(w)
         likelihoods = h.new_empty(len(h))
-        size = max(256, _LOGITS[h.device.type] // len(w))
+        size = max(256, _LOGITS[h.device.type] // len(w) // 32 * 32)
         for start in range(0, len(h), size):
             rows = slice(start, start + size)
             logits = low_h[rows] @ low_w.T  # (size, V)
-            # Small probabilities underflow in fp16.
-            p = logits.softmax(1, dtype=torch.float32 if dtype == torch.float16 else dtype)
-            places = (torch.arange(len(p), device=p.device), y[rows])
-            p_y = likelihoods[rows] = p[places].float().clamp_min(1e-37)
+            count = len(y[rows])  # the other rows are fillers, whose states and logits are zero
+            logits[:count, len(w) :] = -torch.inf
+            _to_errors(logits[:count], y[rows], 1 - epsilon, likelihoods[rows])
             if learn:
-                errors = p.index_put_(places, (p_y - (1 - epsilon)).to(p.dtype)).to(dtype)
-                h_gradient[rows] = errors @ low_w
-                w_gradient += errors.T @ low_h[rows]
+                h_gradient[rows] = (logits @ low_w)[:count]
+                w_gradient += (logits.T @ low_h[rows])[: len(w)]
         mean_w = w.mean(0)
         if learn:
             context.save_for_backward(

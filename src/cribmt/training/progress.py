@@ -16,25 +16,29 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 class Progress:
-    def __init__(self, name: str, folder: Path, done: int, total: int) -> None:
+    def __init__(self, name: str, folder: Path | None, done: int, total: int) -> None:
         self._name, self._first, self._total = name, done, total
-        self._writer = SummaryWriter(str(folder), purge_step=done + 1)
+        self._writer = SummaryWriter(str(folder), purge_step=done + 1) if folder else None
         self._start = self._shown = time.monotonic()
         self._tokens = 0
 
     def updated(self, update: int, tokens: int, loss: float, rate: float) -> None:
         self._tokens += tokens
-        self._writer.add_scalar("train/loss", loss, update)
-        self._writer.add_scalar("train/learning_rate", rate, update)
+        self._plot("train/loss", loss, update)
+        self._plot("train/learning_rate", rate, update)
         if time.monotonic() - self._shown >= _SECONDS_BETWEEN_LINES:
             self._show(update, f"loss {loss:.3f}")
 
     def validated(self, epoch: Epoch) -> None:
         news = f"epoch {epoch.epoch} done, loss {epoch.train_loss:.3f}"
         if epoch.dev_loss is not None:
-            self._writer.add_scalar("dev/loss", epoch.dev_loss, epoch.updates)
+            self._plot("dev/loss", epoch.dev_loss, epoch.updates)
             news += f", dev perplexity {math.exp(min(epoch.dev_loss, 99)):.2f}"
         self._show(epoch.updates, news)
+
+    def _plot(self, curve: str, value: float, update: int) -> None:
+        if self._writer:
+            self._writer.add_scalar(curve, value, update)
 
     def _show(self, update: int, news: str) -> None:
         self._shown = time.monotonic()
@@ -44,4 +48,5 @@ class Progress:
         logger.info(f"{self._name}: {min(1, update / self._total):.0%}, {news}, {speed}, {left} left")
 
     def close(self) -> None:
-        self._writer.close()
+        if self._writer:
+            self._writer.close()

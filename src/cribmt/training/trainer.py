@@ -20,12 +20,15 @@ from cribmt.text.subwords import EOS, REUSE, Subwords
 from cribmt.training.batches import Batch
 from cribmt.training.loss import output_loss
 from cribmt.training.optimizers import build_optimizers, rate_factor
+from cribmt.training.workers import ALONE, Workers
 
 
 class Trainer:
-    def __init__(self, recipe: Recipe, subwords: Subwords, compute: Compute, total: int) -> None:
+    def __init__(
+        self, recipe: Recipe, subwords: Subwords, compute: Compute, total: int, workers: Workers = ALONE
+    ) -> None:
         self.recipe, self.subwords, self.compute = recipe, subwords, compute
-        self.total = total
+        self.total, self.workers = total, workers
         torch.manual_seed(recipe.seed)
         self.model = Transformer(Blueprint.of(recipe, subwords.size)).to(compute.device)
         self.parameters = list(self.model.parameters())
@@ -49,7 +52,7 @@ class Trainer:
         self.model.train()
         tokens = sum(batch.tokens for batch in batches)
         total = torch.zeros((), device=self.compute.device)
-        for index, batch in enumerate(batches):
+        for index, batch in self.workers.share(batches):
             # Dropout follows from the seed and the batch's place, so a resumed run needs no random state.
             torch.manual_seed(int(np.random.SeedSequence([self.recipe.seed, number, index]).generate_state(1)[0]))
             loss, nll = self._losses(batch)
@@ -58,6 +61,8 @@ class Trainer:
         for parameter in self.parameters:
             if parameter.grad is None:  # a gate, when no batch had an auxiliary sentence
                 parameter.grad = torch.zeros_like(parameter)
+        self.workers.add_up([total, *(parameter.grad for parameter in self.parameters if parameter.grad is not None)])
+        self.scaler.scale(total)  # the scaler sets itself up at its first call, which a process without a piece lacks
         for optimizer in self.optimizers:
             self.scaler.unscale_(optimizer)
         limit = self.recipe.training.clip_norm or torch.inf
@@ -76,7 +81,11 @@ class Trainer:
     def validate(self, batches: Sequence[Batch]) -> float:
         """The negative log-likelihood per target token."""
         self.model.eval()
-        return float(sum(self._losses(batch)[1] for batch in batches)) / sum(batch.tokens for batch in batches)
+        total = torch.zeros((), device=self.compute.device)
+        for _, batch in self.workers.share(batches):
+            total += self._losses(batch)[1]
+        self.workers.add_up([total])
+        return float(total) / sum(batch.tokens for batch in batches)
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         task, blueprint = batch.task, self.model.blueprint

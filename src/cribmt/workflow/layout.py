@@ -33,6 +33,11 @@ MATCHES = "work/sets/{set}/retrieval/{retrieval}/{direction}.matches.npy"
 EXAMPLES = "work/sets/{set}/retrieval/{retrieval}/{direction}.examples"
 MARKED = "work/sets/{set}/retrieval/{retrieval}/{direction}.marked"
 
+# What is made in pieces for a large training set. A piece's name is the whole's, with a suffix such as .0-of-8.
+PIECE = r"(\.\d+-of-\d+)?"
+SCATTERED_FOLDERS = r"sets/train/(words|retrieval/[^/]+/[^/]+\.(examples|marked))"
+SCATTERED_FILES = r"sets/train/retrieval/[^/]+/[^/]+\.(candidates|matches\.npy)"
+
 TRIAL_TABLE = "work/evaluation/{trial}/{table}.tsv"
 MASKED_TRANSLATIONS = "work/evaluation/{trial}/masked"
 

@@ -1,8 +1,10 @@
 """All that the rules need to know about one config."""
 
+import re
 from pathlib import Path
 
 from cribmt.config.base import Direction
+from cribmt.config.feeds import Feed
 from cribmt.config.schema import Config
 from cribmt.config.systems import SYNTHETIC
 from cribmt.corpus.files import LANGUAGE_FIELD
@@ -15,6 +17,8 @@ from cribmt.workflow.corpora import Corpora
 from cribmt.workflow.earlier import Earlier
 from cribmt.workflow.models import Models, retrieval_name
 from cribmt.workflow.runs import Runs, seeded_folders
+
+_MEGABYTES_PER_SHARD = 200
 
 
 class Plan:
@@ -29,6 +33,7 @@ class Plan:
         self.directions = {str(direction): direction for direction in config.directions + config.pivot_directions}
         retrievals = filter(None, map(self.models.retrieval, config.systems))
         self.retrievals = {retrieval_name(settings): settings for settings in retrievals}
+        self.shards = config.shards or min(64, 1 + int(self.corpora.megabytes / _MEGABYTES_PER_SHARD))
         self._check()
         self.earlier = Earlier(config, self.models)
         self.analyses = Analyses(config, self.models, self.runs)
@@ -87,11 +92,25 @@ class Plan:
         directions = [d for d in self.config.directions if d.source == source and set_name == "train"]
         return [layout.PAIRS.format(use="train", direction=direction) for direction in sorted(directions)]
 
-    def shards(self, set_name: str, model: str, source: str) -> list[str]:
+    def in_bulk(self, set_name: str) -> bool:
+        """Dev and test sets get the sentences that `cribmt translate` would make."""
+        return set_name == "train" and self.config.pivot.ctranslate2
+
+    def shortlisted(self, set_name: str) -> list[Feed]:
+        """What the pivot was trained on, if a set's synthesis takes a shortlist from it."""
+        pivot = self.models.pivot
+        return self.models.feeds(pivot, "train") if pivot in self.models.recipes and self.in_bulk(set_name) else []
+
+    def synthetic_shards(self, set_name: str, model: str, source: str) -> list[str]:
         count = self.config.pivot.shards if set_name == "train" else 1
         return [
             layout.SHARD.format(set=set_name, model=model, source=source, shard=i, shards=count) for i in range(count)
         ]
+
+    def pieces(self, path: str) -> list[str]:
+        """The shards that are joined into a file, if it has any."""
+        scattered = re.fullmatch(f"work/({layout.SCATTERED_FOLDERS}|{layout.SCATTERED_FILES})", path)
+        return [f"{path}.{i}-of-{self.shards}" for i in range(self.shards) if scattered and self.shards > 1]
 
     def vectors(self, retrieval: str, direction: Direction) -> list[str]:
         wanted = self.retrievals[retrieval].rerank == "fasttext"

@@ -24,7 +24,10 @@ def stage_files(plan: Plan) -> dict[str, list[str]]:
         "evaluate": _evaluate(plan),
         "report": [layout.REPORT],
     }
-    return {stage: list(dict.fromkeys(files)) for stage, files in stages.items()}
+    return {
+        stage: [path for file in dict.fromkeys(files) for path in (*plan.pieces(file), file)]
+        for stage, files in stages.items()
+    }
 
 
 def _prepare(plan: Plan) -> Iterator[str]:
@@ -71,7 +74,7 @@ def _synthesize(plan: Plan) -> Iterator[str]:
     feeds += [(run.set_name, run.feed) for run in plan.runs if run.pivot == pivot]
     for set_name, feed in feeds:
         if pivot and feed.auxiliary:
-            yield from [*plan.shards(set_name, pivot, feed.direction.source), str(feed.auxiliary)]
+            yield from [*plan.synthetic_shards(set_name, pivot, feed.direction.source), str(feed.auxiliary)]
 
 
 def _lookups(plan: Plan) -> Iterator[tuple[str, str, Direction]]:

@@ -16,6 +16,7 @@ from snakemake.settings.types import DeploymentMethod
 import cribmt
 from cribmt.config.load import load_config
 from cribmt.errors import CribmtError
+from cribmt.workflow import layout
 from cribmt.workflow.plan import Plan
 
 
@@ -42,21 +43,32 @@ def require_tools(workflow: Any) -> None:
             sys.exit('cribmt: engine: lucene needs pyserini. Run with --sdm conda, or `pip install ".[lucene]"`.')
 
 
-def shell_prefix(workflow: Any) -> str:
-    """Defines `cribmt` in each job's shell: this very package, on the libraries of the job's environment."""
-    python = shlex.quote(sys.executable)
+def shell_prefix(workflow: Any, plan: Plan) -> str:
+    """Gives each job's shell jobs.sh, whose `cribmt` is this very package on the libraries of the job's environment."""
+    python, package = [sys.executable], Path(cribmt.__file__).resolve().parent
     if _uses_conda(workflow):
         # The package's own parent may be a site-packages, whose libraries would hide the environment's.
-        package = Path(cribmt.__file__).resolve().parent
         link = Path(".snakemake", "code", *package.parts[1:-1], "cribmt")
         link.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             link.symlink_to(package)
-        python = f"PYTHONPATH={shlex.quote(str(link.parent))} python"
-    # glibc otherwise hands each freed tensor back to the system, and faults the next one in again.
-    malloc = "MALLOC_TRIM_THRESHOLD_=1073741824 MALLOC_MMAP_THRESHOLD_=1073741824"
-    prefix = f'set -euo pipefail; cribmt() {{ {malloc} {python} -P -m cribmt "$@"; }}; '
+        python = ["env", f"PYTHONPATH={link.parent}", "python"]
+    choice = "none" if plan.config.gpus == 0 else "scheduler" if workflow.remote_exec else "locks"
+    settings = f"python=({shlex.join(python)}) base_python={shlex.quote(sys.executable)} gpu_choice={choice}"
+    prefix = f"set -euo pipefail; {settings}; source {shlex.quote(str(package / 'workflow' / 'jobs.sh'))}; "
     return prefix.replace("{", "{{").replace("}", "}}")
+
+
+def clear_checkpoints(workflow: Any, plan: Plan) -> None:
+    """Once a run has succeeded. Until then Snakemake may not know that a model is whole, and have it made again."""
+    for job in workflow.dag.jobs:
+        if job.rule.name == "train_model" and not plan.models.recipes[job.wildcards.model].training.open_ended:
+            shutil.rmtree(layout.CHECKPOINTS.format(model=job.wildcards.model), ignore_errors=True)
+
+
+def shard_of(wildcards: Any) -> str:
+    """The option --shard of a job that makes a piece, or the whole."""
+    return as_json([int(number) for number in re.findall(r"\d+", wildcards.piece or "0 1")])
 
 
 def as_json(value: object) -> str:
@@ -66,12 +78,6 @@ def as_json(value: object) -> str:
 def one_of(names: Iterable[object]) -> str:
     """A wildcard constraint."""
     return "|".join(re.escape(str(name)) for name in names) or "(?!)"
-
-
-def scaled(plan: Plan, base: int, per_megabyte: float) -> Callable[..., int]:
-    """A resource that grows with the training text, and with each further attempt."""
-    amount = base + round(per_megabyte * plan.corpora.megabytes)
-    return lambda wildcards, attempt: amount * attempt
 
 
 def stage_inputs(workflow: Any, stage: str, files: list[str]) -> Callable[[Any], list[str]]:

@@ -16,7 +16,7 @@ from babel.messages.pofile import PoFileError, PoFileParser
 
 from cribmt.corpus.lines import read_blocks
 from cribmt.corpus.markup import placeholders
-from cribmt.corpus.segments import MAX_CHARACTERS, Segment, language_places, with_details
+from cribmt.corpus.segments import Segment, language_places, require_short, with_details
 from cribmt.errors import CribmtError
 
 _PLURAL_FORMS = re.compile(r"\s*nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
@@ -110,10 +110,11 @@ def _parse(path: Path, messages: Messages, lines: Sequence[bytes], encoding: str
 
     def decoded() -> Iterator[str]:
         nonlocal number
+        size = 0
         for number, line in enumerate(lines, 1):
             text = (line.removeprefix(codecs.BOM_UTF8) if number == 1 else line).decode(encoding)
-            if len(text) > MAX_CHARACTERS:
-                raise CribmtError(f"{path}, line {number}: more than {MAX_CHARACTERS:,} characters. Split it up.")
+            size = len(text) + size * text.lstrip().startswith('"')  # a string may go on over many lines
+            require_short(size, path, number)
             if not _LINE.fullmatch(text):
                 raise CribmtError(f"{path}, line {number}: not a PO comment, keyword or string in quotes")
             # Babel takes neither an obsolete entry's previous msgid, nor more than one space after a keyword.

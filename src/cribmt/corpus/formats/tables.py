@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from cribmt.corpus.lines import format_suffix, read_lines
-from cribmt.corpus.segments import Segment, language_places, with_details
+from cribmt.corpus.segments import Segment, language_places, require_short, with_details
 from cribmt.errors import CribmtError
 
 _DELIMITERS = "\t,;|"
@@ -61,6 +61,7 @@ def read_table(path: Path, languages: Sequence[str]) -> Iterator[Segment]:
             )
         row = {language: cells[i].strip() for language, i in header.columns.items() if i < len(cells)}
         if any(row.values()):
+            require_short(max(map(len, row.values())), path, number)  # a cell may hold many lines
             details = (
                 cells[i].strip() if i is not None and i < len(cells) else "" for i in (header.context, header.date)
             )

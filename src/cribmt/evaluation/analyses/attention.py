@@ -57,7 +57,8 @@ def _legible_row(segments: Segments) -> int:
 
 
 def _map(probe: Probe) -> Iterator[Attention]:
-    engine, direction = Engine(probe.model, probe.subwords, probe.decoding, 1), probe.feed.direction
+    exactly = probe.decoding.overridden({"precision": "fp32"})
+    engine, direction = Engine(probe.model, probe.subwords, exactly, 1), probe.feed.direction
     everything = Segments.open(probe.feed, probe.auxiliary)
     row = _legible_row(everything)
     segments = everything.take(np.array([row]))

@@ -4,18 +4,15 @@ torch's kernel needs padded input, and spends most of its time outside the arith
 sentences. Weights are held as (keys, queries), so that the softmax runs down the lanes.
 """
 
-from typing import Any
-
 import numpy as np
 from numba import njit
 
 from cribmt.corpus.store import Array
-from cribmt.model.attention.lanes import LANES, ROUNDER, broadcast, full, load, maximum, power_of_two, store
+from cribmt.model.lanes import LANES, broadcast, exp, full, helper, load, maximum, store, total, turn
+from cribmt.model.softmax import exponentiate
 
-_helper = njit(cache=True, _nrt=False)  # no reference counting in the inner loops
 
-
-@_helper
+@helper
 def _product(c: Array, a: Array, b: Array, rows: int, inner: int, columns: int) -> None:
     """c = a @ b, eight rows by 16 columns at a time. It fills whole tiles, so all three need room to spare."""
     for i in range(0, rows, 8):
@@ -35,42 +32,28 @@ def _product(c: Array, a: Array, b: Array, rows: int, inner: int, columns: int) 
                 store(c, i + offset, j, tile)
 
 
-@_helper
+@helper
 def _fetch(head: Array, packed: Array, start: int, rows: int, column: int) -> None:
     for i in range(rows):
         for j in range(0, head.shape[1], LANES):
             store(head, i, j, load(packed, start + i, column + j))
 
 
-@_helper
+@helper
 def _put(packed: Array, head: Array, start: int, rows: int, column: int) -> None:
     for i in range(rows):
         for j in range(0, head.shape[1], LANES):
             store(packed, start + i, column + j, load(head, i, j))
 
 
-@_helper
+@helper
 def _transpose(turned: Array, head: Array, rows: int) -> None:
-    for j in range(head.shape[1]):
-        store(turned, j, (rows - 1) // LANES * LANES, full(0.0))
-    for i in range(rows):
-        for j in range(head.shape[1]):
-            turned[j, np.uintp(i)] = head[np.uintp(i), j]
+    for i in range(0, rows, LANES):
+        for j in range(0, head.shape[1], LANES):
+            turn(turned, head, i, j)
 
 
-@_helper
-def _exp2(x: Any) -> Any:
-    """2ˣ for x ≤ 0, to fp32's precision. It stops at 2⁻⁶⁰, so that no product becomes a slow subnormal."""
-    x = maximum(full(-60.0), x)
-    shifted = x + full(ROUNDER)
-    r = (x - (shifted - full(ROUNDER))) * full(np.log(2))
-    series = full(1 / 720)
-    for coefficient in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
-        series = series * r + full(coefficient)
-    return series * power_of_two(shifted)
-
-
-@_helper
+@helper
 def _weights(p: Array, q: Array, k: Array, turned: Array, m: int, n: int, causal: bool) -> None:
     """p[:n, :m] = softmax(k qᵀ / √d), over the n keys of each of m queries."""
     _transpose(turned, q, m)
@@ -78,13 +61,13 @@ def _weights(p: Array, q: Array, k: Array, turned: Array, m: int, n: int, causal
     for key in range(n if causal else 0):
         for query in range(key):
             p[key, query] = -np.inf
-    scale = full(np.log2(np.e) / np.sqrt(q.shape[1]))
+    scale = full(1 / np.sqrt(q.shape[1]))
     for j in range(0, m, LANES):
         top, total = load(p, 0, j), full(0.0)
         for key in range(1, n):
             top = maximum(load(p, key, j), top)
         for key in range(n):
-            weight = _exp2((load(p, key, j) - top) * scale)
+            weight = exp((load(p, key, j) - top) * scale)
             store(p, key, j, weight)
             total = total + weight
         inverse = full(1.0) / total
@@ -92,7 +75,7 @@ def _weights(p: Array, q: Array, k: Array, turned: Array, m: int, n: int, causal
             store(p, key, j, load(p, key, j) * inverse)
 
 
-@_helper
+@helper
 def _through_softmax(d_p: Array, p: Array, m: int, n: int, width: int) -> None:
     """Turns the gradient of the weights into that of k qᵀ."""
     for j in range(0, m, LANES):
@@ -144,15 +127,7 @@ def backward(
     d_v: Array,
 ) -> None:
     heads, weights, turned = _scratch(queries, keys, width)
-    q_h, k_h, v_h, d_h, result, p, d_p = (
-        heads[0],
-        heads[1],
-        heads[2],
-        heads[3],
-        heads[4],
-        weights[0],
-        weights[1],
-    )
+    q_h, k_h, v_h, d_h, result, p, d_p = heads[0], heads[1], heads[2], heads[3], heads[4], weights[0], weights[1]
     for row in range(len(queries)):
         first, m, start, n = queries[row, 0], queries[row, 1], keys[row, 0], keys[row, 1]
         for column in range(0, q.shape[1], width):
@@ -170,3 +145,50 @@ def backward(
             _put(d_k, result, start, n, column)
             _product(result, d_p.T, k_h, m, n, width)
             _put(d_q, result, first, m, column)
+
+
+@njit(cache=True, nogil=True)
+def step(q: Array, k: Array, v: Array, places: Array, counts: Array, width: int, out: Array) -> None:
+    """Attention for single queries. Each run of them reads the `counts` keys that its row of `places` names."""
+    run, scale = len(q) // len(places), np.float32(1 / np.sqrt(width))
+    scores = np.empty((q.shape[1] // width, places.shape[1] + LANES), np.float32)
+    for query in range(len(q)):
+        keys, n = places[query // run], counts[query // run]
+        for head in range(len(scores)):
+            store(scores, head, n // LANES * LANES, full(-np.inf))
+        for key in range(n):
+            for head in range(len(scores)):
+                products = full(0.0)
+                for j in range(head * width, (head + 1) * width, LANES):
+                    products = products + load(q, query, j) * load(k, keys[key], j)
+                scores[head, key] = total(products) * scale
+        for head in range(len(scores)):
+            inverse = full(1 / exponentiate(scores, head, n, scores, head)[1])
+            for j in range(head * width, (head + 1) * width, LANES):
+                mixed = full(0.0)
+                for key in range(n):
+                    mixed = mixed + broadcast(scores, head, key) * load(v, keys[key], j)
+                store(out, query, j, mixed * inverse)
+
+
+@njit(cache=True, nogil=True)
+def dots(x: Array, matrices: Array, out: Array) -> None:
+    """Each run of single queries times the rows of its matrix."""
+    for query in range(len(x)):
+        matrix = matrices[query // (len(x) // len(matrices))]
+        for key in range(len(matrix)):
+            products = full(0.0)
+            for j in range(0, x.shape[1], LANES):
+                products = products + load(x, query, j) * load(matrix, key, j)
+            out[query, key] = total(products)
+
+
+@njit(cache=True, nogil=True)
+def mix(weights: Array, matrices: Array, out: Array) -> None:
+    """Each run of single queries sums the rows of its matrix. Most weights are zero, and their rows are not read."""
+    out[:] = 0
+    for query in range(len(weights)):
+        matrix = matrices[query // (len(weights) // len(matrices))]
+        for key in range(len(matrix)):
+            for j in range(0, out.shape[1] if weights[query, key] else 0, LANES):
+                store(out, query, j, load(out, query, j) + broadcast(weights, query, key) * load(matrix, key, j))

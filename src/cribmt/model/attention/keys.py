@@ -1,11 +1,14 @@
 """An encoding as one attention layer sees it."""
 
-from typing import Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-import torch
 from torch import Tensor
 
+from cribmt.model.attention.packed import PackedKeys
 from cribmt.model.attention.padded import PaddedKeys
+from cribmt.model.kernels import has_kernels
+from cribmt.model.lanes import LANES
 from cribmt.model.packing import Grid
 
 
@@ -16,10 +19,22 @@ class Keys(Protocol):
     def attend(self, queries: Tensor, grid: Grid, causal: bool = False) -> Tensor:
         """Each row of queries attends to its segment's keys: (N, D) -> (N, D)."""
 
+    def extended(self, step: Any, parents: Tensor) -> "Keys":
+        """The cache of a search: each row of `step`, one key long, after the earlier row that `parents` names."""
+
+
+@dataclass
+class Cache:
+    """The keys and values of a decoder's earlier steps."""
+
+    past: Keys | None = None
+
+    def extend(self, step: Keys, parents: Tensor) -> Keys:
+        self.past = step if self.past is None else self.past.extended(step, parents)
+        return self.past
+
 
 def as_keys(keys: Tensor, values: Tensor, grid: Grid, heads: int) -> Keys:
-    if keys.is_cpu and keys.dtype in (torch.float32, torch.bfloat16) and keys.shape[1] // heads % 16 == 0:
-        from cribmt.model.attention.packed import PackedKeys  # a GPU job need not load numba
-
+    if has_kernels(keys) and keys.shape[1] // heads % LANES == 0:
         return PackedKeys(keys, values, grid.spans, heads)
     return PaddedKeys.of(keys, values, grid, heads)

@@ -1,6 +1,5 @@
 """Keys that are spread over a grid, for torch's kernels."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -39,17 +38,6 @@ class PaddedKeys(NamedTuple):
         )
         return grid.pack(mixed.transpose(1, 2))
 
-
-@dataclass
-class Cache:
-    """The keys and values of a decoder's earlier steps."""
-
-    past: PaddedKeys | None = None
-
-    def extend(self, step: PaddedKeys, parents: Tensor) -> PaddedKeys:
-        """Each row goes on from the earlier row that `parents` names."""
-        if self.past is not None:
-            past = self.past.select(parents)
-            step = PaddedKeys(torch.cat([past.keys, step.keys], 2), torch.cat([past.values, step.values], 2), None)
-        self.past = step
-        return step
+    def extended(self, step: "PaddedKeys", parents: Tensor) -> "PaddedKeys":
+        past = self.select(parents)
+        return PaddedKeys(torch.cat([past.keys, step.keys], 2), torch.cat([past.values, step.values], 2), None)

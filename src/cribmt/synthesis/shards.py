@@ -1,15 +1,22 @@
-"""Synthetic auxiliary sentences: the pivot's translations of a set's sources (Xu et al., section 2.2)."""
+"""The stages that translate a share of the sources, and join the shares."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xxhash
 
 from cribmt.config.base import Direction
+from cribmt.config.feeds import Feed
 from cribmt.config.models import Decoding
+from cribmt.corpus.shards import Shard
 from cribmt.corpus.store import Array, ColumnWriter, Texts, chunks
 from cribmt.text.subwords import Subwords
+
+if TYPE_CHECKING:  # the merge needs no torch
+    from cribmt.decoding.backend import Backend
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +39,30 @@ def _wanted(sources: Texts, pairs: list[Path]) -> Array:
     return wanted
 
 
-def _chosen(text: str, languages: list[str], count: int | None) -> list[str]:
+def _chosen(text: str, languages: list[str], count: int) -> list[str]:
     return sorted(languages, key=lambda language: xxhash.xxh3_64_intdigest(f"{language} {text}".encode()))[:count]
+
+
+def _backends(
+    model: Path, subwords: Path, decoding: Decoding, threads: int, bulk: bool, learnt: list[Feed]
+) -> Callable[[Direction], "Backend"]:
+    import torch
+
+    if not bulk or torch.cuda.is_available():
+        from cribmt.decoding.engine import Engine
+
+        engine = Engine(model, subwords, decoding, threads)
+        return lambda _: engine
+    from cribmt.interop.ctranslate import Bulk
+    from cribmt.synthesis.shortlist import shortlist
+
+    vocabulary, feeds = Subwords(subwords), {feed.direction: feed for feed in learnt}
+
+    def backend(direction: Direction) -> Bulk:
+        listed = shortlist(feeds[direction], vocabulary.size) if feeds else None
+        return Bulk(model, vocabulary, direction, decoding, threads, listed)
+
+    return backend
 
 
 def synthesize_shard(
@@ -46,20 +75,27 @@ def synthesize_shard(
     languages: list[str],
     per_segment: int | None = None,
     decoding: Decoding,
+    bulk: bool,
+    learnt: list[Feed],
     shard: int,
     shards: int,
     threads: int,
     translations: Path,
 ) -> None:
-    """Translate one share of a set's distinct sources: those in the training pairs, if any are given."""
-    from cribmt.decoding.engine import Engine  # the merge below needs no torch
+    """Translate one share of a set's distinct sources: those in the training pairs, if any are given.
 
-    engine, sources = Engine(model, subwords, decoding, threads), Texts(text / source)
-    rows = np.array_split(_distinct(sources, _wanted(sources, pairs))[0], shards)[shard]
+    With `bulk` and no GPU, CTranslate2 translates, with a shortlist from the pairs that the model has `learnt`.
+    """
+    backends, sources = _backends(model, subwords, decoding, threads, bulk, learnt), Texts(text / source)
+    rows = _distinct(sources, _wanted(sources, pairs))[0]
+    rows = rows[Shard(shard, shards).rows(len(rows))]
     for language in languages:
+        engine = backends(Direction(source, language))
         with ColumnWriter(translations / language) as writer:
             for part in chunks(rows):
-                texts = [s if language in _chosen(s, languages, per_segment) else "" for s in sources.take(part)]
+                texts = sources.take(part)
+                if per_segment:
+                    texts = [s if language in _chosen(s, languages, per_segment) else "" for s in texts]
                 for translation in engine.translate_texts(texts, Direction(source, language)):
                     writer.add(translation)
         logger.info(f"shard {shard + 1} of {shards}: {len(rows):,} segments, {source}-{language}")

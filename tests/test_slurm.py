@@ -1,0 +1,113 @@
+"""The workflow on a real Slurm of one node, in a network namespace that leads nowhere."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+
+import pytest
+
+from toy import ROOT, snakemake, wait_for, write_config, write_corpora
+
+pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
+
+SETTINGS = {"systems": ["bisource", "crib"], "training": {"epochs": 2, "batch_tokens": 200}, "shards": 2}
+QUICK = {"slurm": ["--slurm-init-seconds-before-status-checks=1"], "cluster": []}
+
+
+class Cluster:
+    def __init__(self, pid):
+        self.enter = ["nsenter", f"--target={pid}", "--net", "--mount"]
+
+    def call(self, *command):
+        return subprocess.run([*self.enter, *command], capture_output=True, text=True, check=True).stdout
+
+    def start(self, folder, profile, *arguments):
+        command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "my.yaml"]
+        command += ["--profile", ROOT / "profiles" / profile, "--seconds-between-status-checks=1", *QUICK[profile]]
+        with (folder / "output").open("w") as log:
+            return subprocess.Popen(
+                [*self.enter, "env", f"--chdir={folder}", "CUDA_VISIBLE_DEVICES=", *command, *arguments],
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def run(self, folder, *arguments):
+        assert self.start(folder, *arguments).wait(600) == 0, (folder / "output").read_text()[-6000:]
+        return (folder / "output").read_text()
+
+    def jobs(self, field="%i"):
+        return self.call("squeue", "--noheader", f"--format={field}").split()
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    if not shutil.which("slurmctld") or os.geteuid():
+        pytest.skip("needs root, and Slurm's and munge's programs")
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["unshare", "--net", "--mount", ROOT / "tests/cluster.sh", folder]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as daemons:
+            assert daemons.stdout.readline() == "ready\n"
+            yield Cluster(daemons.pid)
+
+
+def project(folder, **settings):
+    folder.mkdir(exist_ok=True)
+    write_corpora(folder)
+    write_config(folder, **settings)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    snakemake(folder := project(tmp_path_factory.mktemp("local"), **SETTINGS))
+    return folder
+
+
+@pytest.mark.parametrize("profile", QUICK)
+def test_a_profile_gives_the_scores_and_weights_of_a_local_run(cluster, local, tmp_path, profile):
+    assert cluster.call("ip", "-oneline", "route", "show", "default") == ""
+    output = cluster.run(project(tmp_path, **SETTINGS), profile)
+    models = list(local.glob("work/models/*/model.safetensors"))
+    assert len(models) == 3
+    for path in [local / "results/scores.tsv", *models]:
+        assert (tmp_path / path.relative_to(local)).read_bytes() == path.read_bytes()
+    submitted, steps = len(re.findall("(?i)submitted", output)), int(re.findall(r"of (\d+) steps", output)[-1])
+    assert 20 < submitted < steps - 20  # the small steps are local or grouped
+
+
+@pytest.mark.parametrize("profile", QUICK)
+def test_training_loses_no_update_to_preemption_scancel_or_its_controllers_death(cluster, tmp_path, profile):
+    folder = project(tmp_path, training={"epochs": 150, "batch_tokens": 200})
+    snakemake(folder, "preprocess")
+    controller = cluster.start(folder, profile, "train")
+    log = wait_for(lambda: next(folder.glob("logs/models/*/model.safetensors.log"), None))
+
+    def logged(pattern):
+        return wait_for(lambda: log.exists() and re.search(pattern, log.read_text()))[1]
+
+    def running(since):
+        logged(f"{since}(?s:.*)(epoch) \\d+ done")
+        return cluster.jobs()[0], cluster.jobs("%m")[0]
+
+    job, memory = running("parameters")
+    cluster.call("sbatch", "--partition=urgent", "--exclusive", "--output=/dev/null", "--wait", "--wrap=true")
+    first = logged(r"stopped after update ([\d,]+)")
+    cluster.call("scontrol", "update", f"job={job}", "StartTime=now")  # Slurm would hold it for two minutes
+    assert running(f"resuming after update {first}\n") == (job, memory)
+
+    cluster.call("scancel", job)
+    second = logged(r"stopped after update ([\d,]+)")
+    retry, later_memory = running(f"resuming after update {second}\n")
+    assert (retry != job, later_memory) == (True, memory)
+
+    os.killpg(controller.pid, signal.SIGKILL)
+    wait_for(lambda: not cluster.jobs())
+    weights = next(folder.glob("work/models/*/model.safetensors")).read_bytes()
+    cluster.run(folder, profile, "--unlock")
+    assert "train_model" not in cluster.run(folder, profile, "train") or "epoch 150 done" not in log.read_text()
+    assert (folder / "results/models/bilingual/en-de.safetensors").read_bytes() == weights
