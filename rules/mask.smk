@@ -34,11 +34,11 @@ rule mask_examples:
         memory_words=layout.train(layout.WORDS),
         memory_ids=layout.train(layout.IDS),
     output:
-        examples=directory(layout.EXAMPLES + "{piece}"),
+        examples=directory(layout.piece(layout.EXAMPLES)),
     log:
-        layout.log(layout.EXAMPLES + "{piece}"),
+        layout.log(layout.piece(layout.EXAMPLES)),
     benchmark:
-        layout.benchmark(layout.EXAMPLES + "{piece}")
+        layout.benchmark(layout.piece(layout.EXAMPLES))
     group:
         small("cribs")
     conda:
@@ -99,11 +99,11 @@ rule mark_cribs:
         words=layout.WORDS,
         ids=layout.IDS,
     output:
-        examples=directory(layout.MARKED + "{piece}"),
+        examples=directory(layout.piece(layout.MARKED)),
     log:
-        layout.log(layout.MARKED + "{piece}"),
+        layout.log(layout.piece(layout.MARKED)),
     benchmark:
-        layout.benchmark(layout.MARKED + "{piece}")
+        layout.benchmark(layout.piece(layout.MARKED))
     group:
         small("cribs")
     conda:

@@ -155,11 +155,11 @@ rule tokenize:
     input:
         text=layout.TEXT,
     output:
-        words=directory(layout.WORDS + "{piece}"),
+        words=directory(layout.piece(layout.WORDS)),
     log:
-        layout.log(layout.WORDS + "{piece}"),
+        layout.log(layout.piece(layout.WORDS)),
     benchmark:
-        layout.benchmark(layout.WORDS + "{piece}")
+        layout.benchmark(layout.piece(layout.WORDS))
     group:
         small("words")
     conda:

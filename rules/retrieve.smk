@@ -33,11 +33,11 @@ rule candidates:
         index=lambda w: layout.INDEX.format(direction=w.direction, engine=PLAN.retrievals[w.retrieval].engine),
         words=layout.WORDS,
     output:
-        candidates=layout.CANDIDATES + "{piece}",
+        candidates=layout.piece(layout.CANDIDATES),
     log:
-        layout.log(layout.CANDIDATES + "{piece}"),
+        layout.log(layout.piece(layout.CANDIDATES)),
     benchmark:
-        layout.benchmark(layout.CANDIDATES + "{piece}")
+        layout.benchmark(layout.piece(layout.CANDIDATES))
     group:
         small("cribs")
     conda:
@@ -90,11 +90,11 @@ rule rerank:
         memory_words=layout.train(layout.WORDS),
         vectors=lambda w: PLAN.vectors(w.retrieval, PLAN.directions[w.direction]),
     output:
-        matches=layout.MATCHES + "{piece}",
+        matches=layout.piece(layout.MATCHES),
     log:
-        layout.log(layout.MATCHES + "{piece}"),
+        layout.log(layout.piece(layout.MATCHES)),
     benchmark:
-        layout.benchmark(layout.MATCHES + "{piece}")
+        layout.benchmark(layout.piece(layout.MATCHES))
     group:
         small("cribs")
     conda:

@@ -109,5 +109,5 @@ def test_training_loses_no_update_to_preemption_scancel_or_its_controllers_death
     wait_for(lambda: not cluster.jobs())
     weights = next(folder.glob("work/models/*/model.safetensors")).read_bytes()
     cluster.run(folder, profile, "--unlock")
-    assert "train_model" not in cluster.run(folder, profile, "train") or "epoch 150 done" not in log.read_text()
+    assert "train_model" not in cluster.run(folder, profile, "train")
     assert (folder / "results/models/bilingual/en-de.safetensors").read_bytes() == weights

@@ -1,7 +1,5 @@
 """cribmt match"""
 
-import logging
-import os
 from argparse import Namespace
 from itertools import islice
 
@@ -11,10 +9,8 @@ from cribmt.config.models import Retrieval
 from cribmt.corpus.lines import read_lines
 from cribmt.errors import CribmtError
 from cribmt.memory.layer import Reader
-from cribmt.memory.live import Memory
+from cribmt.memory.live import THREADS, Memory
 from cribmt.text.words import Words
-
-logger = logging.getLogger(__name__)
 
 _BATCH = 10_000
 
@@ -23,10 +19,9 @@ def run(options: Namespace) -> None:
     direction = Direction(options.source, options.target)
     if options.source == options.target:
         raise CribmtError("--from and --to name the same language")
-    memory = Memory(Reader(direction, Retrieval(min_score=options.min_score)), min(8, os.cpu_count() or 1))
+    memory = Memory(Reader(direction, Retrieval(min_score=options.min_score)), THREADS)
     for pattern in options.memory:
-        if not memory.add_files(pattern):
-            logger.warning(f"{pattern} has no translation from {direction.source} to {direction.target}")
+        memory.add_files(pattern)
     lines = map(str.strip, read_lines(options.input))
     while texts := list(islice(lines, _BATCH)):
         found = memory.search(Words.of(texts, direction.source), options.top)

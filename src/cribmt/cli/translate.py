@@ -33,14 +33,14 @@ _OUTCOMES = {
 
 def _open(options: Namespace, translator: Translator) -> tuple[Document, Direction]:
     """A PO or XLIFF file's own languages choose the direction, unless the options do."""
-    from cribmt.corpus.formats.fill_po import PoDocument
-    from cribmt.corpus.formats.fill_xliff import XliffDocument
-
     path, suffix = options.input, format_suffix(options.input)
     if suffix not in (*PO, *XLIFF):
         if is_bilingual(path):
             raise CribmtError(f"{path}: a {suffix} file can be a --memory. The input is plain text, PO or XLIFF.")
         return TextDocument(path), translator.direction(options.source, options.target)
+    from cribmt.corpus.formats.fill_po import PoDocument  # plain text need not wait for these
+    from cribmt.corpus.formats.fill_xliff import XliffDocument
+
     document = PoDocument(path) if suffix in PO else XliffDocument(path, options.fill_copies)
     try:
         direction = translator.direction(options.source or document.source, options.target or document.target)
@@ -108,8 +108,7 @@ def run(options: Namespace) -> None:
     )
     document, direction = _open(options, translator)
     for pattern in options.memory:
-        if not translator.add_memory(pattern, **direction._asdict()):
-            logger.warning(f"{pattern} has no translation from {direction.source} to {direction.target}")
+        translator.add_memory(pattern, **direction._asdict())
     results = _translate(options, translator, document.gaps, direction)
     content, problems = document.filled([Filling(r.text, r.origin == "memory") if r.text else None for r in results])
     if options.output:

@@ -5,8 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from cribmt.config.base import Direction
 from cribmt.config.models import Decoding, Retrieval
 from cribmt.corpus.store import Texts
@@ -87,7 +85,7 @@ class Channel:
     def _with_examples(self, segments: "Segments", texts: Sequence[str]) -> "Segments":
         direction, subwords, layers = self.route.direction, self._engine.subwords, self.memory.layers
         source = Side(Texts.of(texts), Words.of(texts, direction.source), segments.source)
-        source = source.take(np.where(source.ids.lengths <= MAX_SUBWORDS, np.arange(len(texts)), -1))
+        source = source.only(source.ids.lengths <= MAX_SUBWORDS)
         if self._way == "marked":
             return segments._replace(marked=marked_rows(source, subwords, self.memory.lookups(source.words)))
         entries = self.memory.examples(self.memory.search(source.words))

@@ -32,7 +32,6 @@ class Engine(Backend):
         self.subwords, self.decoding = Subwords(subwords), decoding
         # A step is too short to share among threads, so each takes batches of its own.
         self._workers = threads if self.compute.device.type == "cpu" else 1
-        self._pool = ThreadPoolExecutor(self._workers, initializer=torch.set_num_threads, initargs=(1,))
         self._vocabulary = cache(self._writable)
 
     def _writable(self, target: str, slots: bool) -> Vocabulary:
@@ -53,8 +52,9 @@ class Engine(Backend):
                 return beam_search(self.model, inputs, limits, vocabulary, decoding.beam, decoding.length_penalty)
 
         batches = list(self._batches(segments.longest))
-        parts = self._pool.map(found, batches) if min(len(batches), self._workers) > 1 else map(found, batches)
-        return [ids for part in parts for ids in part]
+        with ThreadPoolExecutor(self._workers, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            parts = pool.map(found, batches) if min(len(batches), self._workers) > 1 else map(found, batches)
+            return [ids for part in parts for ids in part]
 
     def _batches(self, lengths: Array) -> Iterator[Array]:
         start, most = 0, max(_FEWEST, -(-len(lengths) // self._workers))

@@ -15,6 +15,7 @@ from cribmt.decoding.channel import Channel
 from cribmt.decoding.package import Package
 from cribmt.decoding.requests import Request, Translation, answer
 from cribmt.errors import CribmtError
+from cribmt.memory.live import THREADS
 
 if TYPE_CHECKING:
     from cribmt.decoding.engine import Engine
@@ -60,7 +61,7 @@ class Translator:
             if not 1 <= beam <= 100:
                 raise CribmtError(f"the beam must be from 1 to 100, not {beam}")
             package = package.model_copy(update={"decoding": package.decoding.overridden({"beam": beam})})
-        return cls(Path(folder).absolute(), package, own_memory, threads or min(8, os.cpu_count() or 1))
+        return cls(Path(folder).absolute(), package, own_memory, threads or THREADS)
 
     @property
     def directions(self) -> list[Direction]:

@@ -1,5 +1,7 @@
 """A memory in use: a stack of layers, to which files and single entries can be added at any time."""
 
+import logging
+import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -19,6 +21,9 @@ from cribmt.memory.rerank import Embedder, ranked, sentence_vectors
 from cribmt.memory.retrieve import candidate_count
 from cribmt.text.words import Words
 
+logger = logging.getLogger(__name__)
+
+THREADS = min(8, os.cpu_count() or 1)  # unless a user says otherwise
 _NEAR, _COVERED = 0.5, 0.75  # the FMS, or else the coverage, at which a layer suits a query
 
 
@@ -54,7 +59,13 @@ class Memory:
         return len(self._layers[-1])
 
     def add_files(self, pattern: str) -> int:
-        return self.add_folder(cached_layer(pattern, self.reader, self._threads))
+        count, (source, target) = (
+            self.add_folder(cached_layer(pattern, self.reader, self._threads)),
+            self.reader.direction,
+        )
+        if not count:
+            logger.warning(f"{pattern} has no translation from {source} to {target}")
+        return count
 
     def add(self, segment: Segment) -> None:
         self._entries.append(segment)

@@ -42,7 +42,7 @@ class Examples(NamedTuple):
     @classmethod
     def of(cls, x: Ragged, x_m: Ragged, y_m: Side, aligner: Aligner, subwords: Subwords) -> "Examples":
         """An example that is too long to read is left out."""
-        y_m = y_m.take(np.where(y_m.ids.lengths > MAX_SUBWORDS, -1, np.arange(len(x))))
+        y_m = y_m.only(y_m.ids.lengths <= MAX_SUBWORDS)
         flags = [noise(a, b, aligner.links(b, c)) for a, b, c in zip(x, x_m, y_m.hashes, strict=True)]
         return cls(y_m.ids, _masked(y_m, flags, subwords), Ragged.of(flags, np.bool_))
 

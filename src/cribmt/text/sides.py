@@ -31,6 +31,9 @@ class Side(NamedTuple):
     def take(self, rows: Array) -> "Side":
         return self._of_columns(*(column.take(rows) for column in self._columns))
 
+    def only(self, kept: Array) -> "Side":
+        return self._of_columns(*(column.only(kept) for column in self._columns))
+
     @classmethod
     def _of_columns(cls, text: Ragged, words: Ragged, hashes: Ragged, ids: Ragged) -> "Side":
         return cls(Texts(text), Words(Texts(words), hashes), ids)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
+import torch.distributed.nn  # imported later, it would keep the group and its threads alive, which can abort at exit
 from torch import Tensor, distributed
 
 from cribmt.training.batches import Batch

@@ -58,6 +58,11 @@ def train(pattern: str) -> str:
     return pattern.replace("{set}", "train")
 
 
+def piece(pattern: str) -> str:
+    """A file of this kind, or one of its pieces."""
+    return f"{pattern}{{piece}}"
+
+
 def log(output: str) -> str:
     """A job's log is named after its first output."""
     return f"logs/{output.partition('/')[2]}.log"
