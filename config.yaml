@@ -11,7 +11,7 @@ systems: [bilingual, match, bisource, egnmt, crib]  # the first is the baseline
 
 subwords: {size: 4000}
 model: {preset: tiny, dropout: 0}  # so short a run cannot overfit
-training: {epochs: 5}
+training: {epochs: 6}
 pivot:
   training: {epochs: 4}
   decoding: {beam: 1}

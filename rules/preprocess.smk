@@ -59,7 +59,7 @@ rule read:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=NEEDS.memory(1000, 0.2),
+        mem_mb=NEEDS.memory(1000, 0.5),
         runtime=NEEDS.minutes(10, 0.01),
     params:
         version=2,
@@ -194,7 +194,7 @@ rule clean:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=NEEDS.memory(1000, 0.6),
+        mem_mb=NEEDS.memory(1000, 1),
         runtime=NEEDS.minutes(10, 0.01),
     params:
         version=1,

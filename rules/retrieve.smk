@@ -16,7 +16,7 @@ rule index:
         lambda w: ENGINE_ENVS[w.engine]
     threads: 1
     resources:
-        mem_mb=NEEDS.memory(2000, 8),
+        mem_mb=NEEDS.memory(2000, 10),
         runtime=NEEDS.minutes(10, 0.05),
     params:
         version=1,

@@ -53,7 +53,7 @@ rule merge_shards:
         "../envs/text.yaml"
     threads: 1
     resources:
-        mem_mb=NEEDS.memory(1000, 0.4),
+        mem_mb=NEEDS.memory(1000, 0.6),
         runtime=NEEDS.minutes(10, 0.05),
     params:
         version=1,

@@ -1,4 +1,4 @@
-"""Each stage's time and memory at the demo's size and at ten times it, from the workflow's own records."""
+"""Each stage's time and memory at the demo's size and at multiples of it, from the workflow's own records."""
 
 import csv
 import json
@@ -13,7 +13,7 @@ from benchmarks.shared import DATA
 from benchmarks.speed.measure import WORK, Table, run
 from cribmt.corpus.lines import read_lines, write_lines
 
-LANGUAGES, PAIRS, UPDATES = ("en", "de", "fr"), 25_000, 400
+LANGUAGES, PAIRS, SCALES, UPDATES = ("en", "de", "fr"), 25_000, (1, 10, 40), 400
 
 
 def _corpus(count: int) -> Iterator[str]:
@@ -49,18 +49,19 @@ def _records(scale: int) -> dict[str, tuple[float, float]]:
         run(sys.executable, "-m", "cribmt", "run", *targets.split(), folder=folder)
     longest: dict[str, tuple[float, float]] = {}  # of a stage's jobs
     for path in sorted(folder.glob("logs/**/*.time.tsv")):
-        stage = re.match(r"cribmt stage (\S+)", Path(str(path).replace(".time.tsv", ".log")).read_text())[1]
+        log = Path(str(path).replace(".time.tsv", ".log")).read_text()
+        stage, peak = re.match(r"(?s)cribmt stage (\S+).*peak memory: (\d+)", log).groups()
         (row,) = csv.DictReader(read_lines(path), delimiter="\t")
-        longest[stage] = max(longest.get(stage, (0, 0)), (float(row["s"]), float(row["max_rss"].replace("NA", "0"))))
+        longest[stage] = max(longest.get(stage, (0, 0)), (float(row["s"]), float(peak)))
     return longest
 
 
 def scaling(_: int) -> Iterator[Table]:
-    small, large = _records(1), _records(10)
-    names = ("1× s", "10× s", "1× MB", "10× MB")
+    records = {scale: _records(scale) for scale in SCALES}
     rows = [
-        {"stage": stage} | dict(zip(names, (f"{s:.1f}", f"{t:.1f}", f"{a:,.0f}", f"{b:,.0f}"), strict=True))
-        for stage, (s, a) in small.items()
-        for t, b in [large[stage]]
+        {"stage": stage}
+        | {f"{scale}× s": f"{found[stage][0]:.1f}" for scale, found in records.items()}
+        | {f"{scale}× MB": f"{found[stage][1]:,.0f}" for scale, found in records.items()}
+        for stage in records[1]
     ]
-    yield f"One thread a job, at {PAIRS:,} pairs and at ten times that. Training stops after {UPDATES} updates", rows
+    yield f"One thread a job, at multiples of {PAIRS:,} pairs. Training stops after {UPDATES} updates", rows

@@ -5,6 +5,7 @@ import inspect
 import json
 import logging
 import os
+import resource
 import shlex
 import sys
 from collections.abc import Callable
@@ -144,4 +145,7 @@ def run(options: argparse.Namespace) -> None:
     except Exception as error:
         record.error(advice(error) or error, exc_info=not (advice(error) or isinstance(error, CribmtError | OSError)))
         raise
+    # Snakemake's record of memory is a sample, and misses short peaks.
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    record.info(f"peak memory: {peak} MB")
     record.info(f"versions: {json.dumps(_versions())}")

@@ -5,7 +5,9 @@ there are records), the count of records (int64) and the values' NumPy type (8 c
 A table is a folder with one column per language. A segment's id is its row.
 """
 
-from array import array
+import shutil
+import struct
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -20,6 +22,7 @@ from numpy.typing import DTypeLike, NDArray
 Array = NDArray[Any]
 Row = int | np.integer[Any]
 CHUNK = 20_000  # rows that a streaming stage holds at once
+_int64 = struct.Struct("q").pack
 
 
 @dataclass(frozen=True)
@@ -136,32 +139,36 @@ class Texts:
 
 
 class ColumnWriter:
-    """Streams records into a column: strings, unless a type is given."""
+    """Streams records into a column: strings, unless a type is given. Their offsets wait on disk."""
 
     def __init__(self, path: Path, dtype: DTypeLike = np.uint8) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("wb")
         self._dtype = np.dtype(dtype)
-        self._offsets = array("q", [0])
+        self._offsets, self._end = tempfile.TemporaryFile(dir=path.parent), 0  # noqa: SIM115
+        self._offsets.write(_int64(0))
 
     def add(self, record: str | Sequence[int] | Array) -> None:
         data = record.encode() if isinstance(record, str) else np.asarray(record, self._dtype).tobytes()
         self._file.write(data)
-        self._offsets.append(self._offsets[-1] + len(data) // self._dtype.itemsize)
+        self._end += len(data) // self._dtype.itemsize
+        self._offsets.write(_int64(self._end))
 
     def extend(self, records: Ragged) -> None:
         self._file.write(records.values.astype(self._dtype).tobytes())
-        self._offsets.frombytes((self._offsets[-1] + records.offsets[1:]).tobytes())
+        self._offsets.write((self._end + records.offsets[1:]).tobytes())
+        self._end += int(records.offsets[-1])
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        with self._file as file:
+        with self._file as file, self._offsets as offsets:
             if failure is None:
                 file.write(bytes(-file.tell() % 8))
-                self._offsets.append(len(self._offsets) - 1)
-                self._offsets.tofile(file)
+                offsets.write(_int64(offsets.tell() // 8 - 1))
+                offsets.seek(0)
+                shutil.copyfileobj(offsets, file)
                 file.write(self._dtype.str.ljust(8).encode())
 
 
