@@ -30,16 +30,24 @@ def ours(preset: str, optimizer: str, tokens: int, updates: int, threads: int) -
     return sum(batch.tokens for batch in part) / seconds, f"{compute}, {tokens:,} tokens a batch"
 
 
+def _round(preset: str, updates: int, threads: int) -> dict[str, Figure]:
+    fairseq, tokens = peer_fairseq.throughput(preset, updates)
+    return {
+        "cribmt, Adam": measured(ours, preset, "adam", tokens, 2 * updates, threads),
+        "cribmt, Muon (the default)": measured(ours, preset, "muon", tokens, updates, threads),
+        "fairseq": fairseq,
+        "eole": peer_eole.throughput(preset, updates),
+    }
+
+
 def throughput(threads: int) -> Iterator[Table]:
+    """The median of three rounds, since a timing lasts only seconds."""
     prepare()
     for preset, updates in (("tiny", 50), ("base", 6)):
-        fairseq, tokens = peer_fairseq.throughput(preset, updates)
-        figures = {
-            "cribmt, Adam": measured(ours, preset, "adam", tokens, 2 * updates, threads),
-            "cribmt, Muon (the default)": measured(ours, preset, "muon", tokens, updates, threads),
-            "fairseq": fairseq,
-            "eole": peer_eole.throughput(preset, updates),
-        }
+        rounds, figures = [_round(preset, updates, threads) for _ in range(3)], {}
+        for name in rounds[0]:
+            low, median, high = sorted(found[name] for found in rounds)
+            figures[name] = median._replace(note=f"{low.value:,.0f} to {high.value:,.0f}; {median.note}")
         yield compared(f"Training {preset}", "target tokens/s", figures)
 
 
@@ -50,7 +58,7 @@ def _scores(model: Path) -> list[float]:
 
 
 def time_to_bleu(threads: int) -> Iterator[Table]:
-    """The fewest whole epochs, under default settings, that reach fairseq's BLEU on the dev set."""
+    """The fewest epochs that reach fairseq's dev BLEU under default settings, from two up by quarters."""
     prepare()
     settings = {"learning_rate": 3e-3, "schedule": "inverse_sqrt", "warmup": 400, "weight_decay": 0}
     done, model = peer_fairseq.train("tiny", epochs=6, **settings), WORK / "model.safetensors"
@@ -58,9 +66,10 @@ def time_to_bleu(threads: int) -> Iterator[Table]:
     embedding = {"embedding.weight": checkpoint.embeddings()[0][:size]}
     save_model(model, Blueprint.of(recipe("tiny"), size), embedding | checkpoint.layers()[1])
     goal, note = _scores(model), "BLEU {:.1f} on dev, {:.1f} on test"
-    for epochs in count(1):
+    updates = len(epoch_batches(open_tasks([TRAIN], recipe("tiny"), pseudo=False), recipe("tiny"), 0))
+    for epochs in count(2, 0.25):
         options = {
-            "recipe": recipe("tiny", epochs=epochs).model_dump_json(),
+            "recipe": recipe("tiny", max_updates=round(epochs * updates)).model_dump_json(),
             "subwords": SUBWORDS,
             "train": TRAIN.model_dump_json(),
             "checkpoints": WORK / "checkpoints",
