@@ -59,6 +59,7 @@ def test_two_processes_train_as_one_does(tmp_path, monkeypatch, subwords_folder,
     command = training_command(tmp_path / "two", gated(), subwords_folder, feed, feed, processes=2)
     result = subprocess.run([sys.executable, *command], capture_output=True, text=True)
     assert (result.returncode, "each of 2 processes" in result.stderr) == (0, True), result.stderr
+    assert (tmp_path / "two.log").read_text().count("each of 2 processes") == 1
     assert_same_training(tmp_path / "one", tmp_path / "two")
 
 
@@ -71,7 +72,7 @@ def test_two_nodes_with_uneven_batches_train_as_one_process_does(tmp_path, monke
         port = free.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", "--nproc-per-node=1"]
     torchrun += ["--rdzv-backend=c10d", f"--rdzv-endpoint=127.0.0.1:{port}", "--local-addr=127.0.0.1"]
-    command = [*torchrun, *training_command(tmp_path / "two", chosen, subwords_folder, feed, feed)]
+    command = [*torchrun, "-m", "--", *training_command(tmp_path / "two", chosen, subwords_folder, feed, feed)[1:]]
     assert [node.wait(180) for node in [subprocess.Popen(command) for _ in range(2)]] == [0, 0]
     assert_same_training(tmp_path / "one", tmp_path / "two")
 

@@ -142,10 +142,10 @@ def train(folder, *arguments, **changes):
     return folder / "model.safetensors"
 
 
-def training_command(*arguments, **changes):
-    """The arguments of Python that do the same."""
-    command = ["-m", "cribmt", "stage", "train"]
-    for key, value in training_options(*arguments, **changes).items():
+def training_command(folder, *arguments, **changes):
+    """The arguments of Python that do the same, with a log as in the rule."""
+    command = ["-m", "cribmt", "stage", "train", "--log", f"{folder}.log"]
+    for key, value in training_options(folder, *arguments, **changes).items():
         values = value if isinstance(value, list) else [value]
         command += [f"--{key.replace('_', '-')}", *(getattr(v, "model_dump_json", v.__str__)() for v in values)]
     return command

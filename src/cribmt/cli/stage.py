@@ -111,8 +111,8 @@ def _launch(processes: int, arguments: list[str]) -> None:
 
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # as torchrun would, with a warning; --threads decides
     options = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={processes}", "--no-python"]
-    try:
-        torchrun([*options, sys.executable, "-P", "-m", "cribmt", "stage", *arguments])
+    try:  # without "--", torchrun takes the stage's --log for an ambiguous option of its own
+        torchrun([*options, "--", sys.executable, "-P", "-m", "cribmt", "stage", *arguments])
     except (ChildFailedError, SignalException):
         raise CribmtError("training did not finish. The processes' messages above say why.") from None
 
