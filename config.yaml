@@ -13,6 +13,6 @@ subwords: {size: 4000}
 model: {preset: tiny, dropout: 0}  # so short a run cannot overfit
 training: {epochs: 6}
 pivot:
-  training: {epochs: 4}
+  training: {epochs: 3}
   decoding: {beam: 1}
 threads: 1  # two tiny models train faster side by side than in turn
