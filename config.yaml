@@ -7,7 +7,8 @@ corpora:
 sources: [en]
 targets: [de]
 auxiliary: [fr]
-systems: [bilingual, match, bisource, egnmt, crib]  # the first is the baseline
+# The first is the baseline. crib's epochs take longest, so it has one fewer.
+systems: [bilingual, match, bisource, egnmt, {name: crib, training: {epochs: 5}}]
 
 subwords: {size: 4000}
 model: {preset: tiny, dropout: 0}  # so short a run cannot overfit
