@@ -7,12 +7,11 @@ corpora:
 sources: [en]
 targets: [de]
 auxiliary: [fr]
-# The first is the baseline. crib's epochs take longest, so it has one fewer.
-systems: [bilingual, match, bisource, egnmt, {name: crib, training: {epochs: 5}}]
+systems: [bilingual, match, bisource, egnmt, crib]  # the first is the baseline
 
 subwords: {size: 4000}
 model: {preset: tiny, dropout: 0}  # so short a run cannot overfit
-training: {epochs: 6}
+training: {epochs: 5, learning_rate: 0.008, label_smoothing: 0.2}  # chosen on bilingual's dev BLEU
 pivot:
   training: {epochs: 3}
   decoding: {beam: 1}
