@@ -7,11 +7,12 @@ corpora:
 sources: [en]
 targets: [de]
 auxiliary: [fr]
-systems: [bilingual, match, bisource, egnmt, crib]  # the first is the baseline
+# The first is the baseline. crib's epochs take longest, so it has one fewer.
+systems: [bilingual, match, bisource, egnmt, {name: crib, training: {epochs: 5}}]
 
 subwords: {size: 4000}
 model: {preset: tiny, dropout: 0}  # so short a run cannot overfit
-training: {epochs: 5, learning_rate: 0.008, label_smoothing: 0.2}  # chosen on bilingual's dev BLEU
+training: {epochs: 6}
 pivot:
   training: {epochs: 3}
   decoding: {beam: 1}
