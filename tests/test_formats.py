@@ -170,6 +170,15 @@ def test_an_mo_file_reads_like_its_po_file(tmp_path):
     assert read(tmp_path, {}, ["en", "cs"], ["a.mo"]) == expected
 
 
+def test_a_compiled_catalogue_is_held_to_the_limit_on_length(tmp_path):
+    catalogue = Catalog("de")
+    catalogue.add("a", "b" * 1_000_001)
+    with (tmp_path / "a.mo").open("wb") as file:
+        mofile.write_mo(file, catalogue)
+    with pytest.raises(CribmtError, match=r"a\.mo, entry 1: more than 1,000,000 characters"):
+        read(tmp_path, {}, ["en", "de"], ["a.mo"])
+
+
 def test_unconfirmed_xliff_targets_are_not_translations(tmp_path):
     states = ["new", "needs-review-translation", "translated", "final"]
     units = [

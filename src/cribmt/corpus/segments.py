@@ -34,9 +34,9 @@ def sortable_date(text: str) -> str:
         return ""
 
 
-def require_short(characters: int, path: object, line: int) -> None:
+def require_short(characters: int, path: object, number: int, unit: str = "line") -> None:
     if characters > MAX_CHARACTERS:
-        raise CribmtError(f"{path}, line {line}: more than {MAX_CHARACTERS:,} characters. Split it up.")
+        raise CribmtError(f"{path}, {unit} {number}: more than {MAX_CHARACTERS:,} characters. Split it up.")
 
 
 def with_details(texts: Segment, context: str, date: str) -> Segment:

@@ -11,7 +11,7 @@ from babel.messages import Message
 
 from cribmt.corpus.formats.po import Messages, catalogue_segments
 from cribmt.corpus.lines import read_blocks
-from cribmt.corpus.segments import Segment
+from cribmt.corpus.segments import Segment, require_short
 from cribmt.errors import CribmtError
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
@@ -31,9 +31,10 @@ def _entries(content: bytes) -> Iterator[tuple[bytes, bytes]]:
 def read_mo(path: Path, languages: Sequence[str]) -> Iterator[Segment]:
     messages = Messages()
     try:
-        for key, value in _entries(b"".join(read_blocks(path))):  # the header sorts first
+        for number, (key, value) in enumerate(_entries(b"".join(read_blocks(path)))):  # the header sorts first
             context, marked, source = key.decode(messages.charset).rpartition("\x04")
             sides = [source, value.decode(messages.charset if key else "latin-1")]
+            require_short(max(map(len, sides)), path, number, "entry")
             msgid, msgstr = (tuple(side.split("\0")) if "\0" in source else side for side in sides)
             messages[msgid] = Message(msgid, msgstr, context=context if marked else None)
     except (UnicodeDecodeError, struct.error, LookupError):
