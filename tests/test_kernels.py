@@ -7,8 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cribmt.config.models import Architecture
+from cribmt.corpus.store import Ragged
 from cribmt.decoding.vocabulary import Vocabulary
+from cribmt.model import encoders, int8
+from cribmt.model.attention.packed import PackedKeys
+from cribmt.model.attention.padded import PaddedKeys
 from cribmt.model.copying import Choice
+from cribmt.model.packing import Grid, filled
 from cribmt.model.residual import Residual, add_dropped
 from cribmt.text.subwords import EOS
 
@@ -36,6 +41,49 @@ def test_dropout_masks_the_gradient_alike_and_each_call_and_unit_apart():
     assert torch.equal(torch.autograd.grad(first.sum(), y)[0], first)
     units = torch.cat([first[1:], first[:-1], second[1:]], 1).detach()
     assert (units.T.corrcoef() - torch.eye(192)).abs().max() < 0.11
+
+
+def packed(lengths, width):
+    """Random states for rows of these lengths, and their grid."""
+    torch.manual_seed(sum(lengths))
+    return torch.randn(filled(sum(lengths)), width), Grid.of(Ragged.of([[0] * n for n in lengths]), torch.device("cpu"))
+
+
+@given(lengths=st.lists(st.integers(1, 40), min_size=1, max_size=5), run=st.integers(1, 3))
+def test_a_steps_attention_equals_torchs(lengths, run):
+    states, grid = packed(lengths, 128)
+    queries, step = 3 * torch.randn(len(lengths) * run, 64), Grid.full(len(lengths), run)
+    found = PackedKeys(*states.chunk(2, 1), grid.spans, 2).attend(queries, step)
+    torch.testing.assert_close(found, PaddedKeys.of(*states.chunk(2, 1), grid, 2).attend(queries, step))
+
+
+@pytest.mark.parametrize("heads", [2, 4])
+def test_encoding_in_pieces_equals_encoding_at_once(monkeypatch, heads):
+    x, grid = packed([3, 70, 1, 9, 20, 20, 1, 45, 2], 32)
+    encoder = encoders.Encoder(Architecture.model_validate(MICRO | {"heads": heads}), 2).eval()
+    whole = encoder(x, grid).states
+    monkeypatch.setattr(encoders, "_PIECE", 24)
+    assert len(list(grid.pieces(24, x.device))) == 5
+    torch.testing.assert_close(encoder(x, grid).states[:171], whole[:171])
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_an_int8_product_equals_that_of_the_rounded_factors(monkeypatch, dtype):
+    def rounded(x):
+        step = x.abs().amax(1, keepdim=True).clamp_min(1e-30) / 127
+        return (x * (1 / step)).round() * step
+
+    torch.manual_seed(0)
+    monkeypatch.setattr(int8, "_SUMS", 1)  # several blocks of rows
+    layer, sizes = torch.nn.Linear(48, 32), 10 ** torch.linspace(-3, 3, 600)[:, None]
+    x = (torch.randn(600, 48) * sizes).index_fill(0, torch.tensor(7), 0).to(dtype)
+    found = int8.Int8Linear(layer.weight, layer.bias, dtype)(x).float()
+    for expected, share in (
+        (rounded(x.float()) @ rounded(layer.weight).T + layer.bias, 1e-5),
+        (layer(x.float()), 0.02),
+    ):
+        errors = (found - expected).norm(dim=1) / expected.norm(dim=1)
+        assert errors.max() < share + torch.finfo(dtype).eps
 
 
 @given(seed=st.integers(0, 999), size=st.integers(4, 200), count=st.integers(1, 6), copies=st.booleans())

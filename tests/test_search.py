@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -91,13 +93,47 @@ def engine(tmp_path, subwords, subwords_folder):
     return lambda threads=1, **settings: Engine(tmp_path / "model", subwords_folder, Decoding(**settings), threads)
 
 
-def test_a_translation_does_not_depend_on_its_batch_or_place(engine, subwords):
+@pytest.fixture
+def vnni(monkeypatch):
+    """int8 then runs on any CPU, if slowly."""
+    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: True)
+
+
+@pytest.mark.parametrize("precision", ["auto", "int8"])
+def test_a_translation_does_not_depend_on_its_batch_or_place(engine, subwords, vnni, precision):
+    engine = partial(engine, precision=precision)
     texts = [*map(subwords.decode, random_ids(30, 0, 1, 12)), ""]
     together = engine().translate_texts(texts, Direction("en", "de"))
     assert together == engine(batch_tokens=1).translate_texts(texts[::-1], Direction("en", "de"))[::-1]
     assert together == engine(threads=2).translate_texts(texts, Direction("en", "de"))
     assert len(set(together)) > 20
     assert together[-1] == ""
+
+
+@pytest.mark.parametrize("fusion", FUSIONS, ids=str)
+def test_int8_replaces_every_product_and_stays_near_fp32(
+    tmp_path, subwords, subwords_folder, vnni, monkeypatch, fusion
+):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    torch.manual_seed(1)
+    model = Transformer(Blueprint(architecture=MICRO, fusion=fusion, vocabulary=subwords.size, tagged=False)).eval()
+    save_model(tmp_path / "model", model.blueprint, model.state_dict())
+    engine = Engine(tmp_path / "model", subwords_folder, Decoding(precision="int8"), 1)
+    assert not any(isinstance(module, torch.nn.Linear) for module in engine.model.modules())
+    segments = Segments(*(Ragged.of(random_ids(7, seed, 1, 9)) for seed in range(4)))
+    inputs, prefix = engine.inputs(segments, "de"), Tokens.of(segments.source, device=model.device)
+    with torch.no_grad():
+        found, expected = (each.decode(prefix, each.encode(inputs))[0] for each in (engine.model, model))
+    assert 0 < (found - expected).norm() < 0.02 * expected.norm()
+
+
+@pytest.mark.parametrize(("has_vnni", "shape"), [(False, {}), (True, {"width": 24}), (True, {"feed_forward": 40})])
+def test_int8_is_auto_where_it_cannot_run(tmp_path, subwords, subwords_folder, monkeypatch, has_vnni, shape):
+    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: has_vnni)
+    model, texts = restless_model({}, subwords.size, **shape), [*map(subwords.decode, random_ids(30, 0, 1, 12))]
+    save_model(tmp_path / "model", model.blueprint, model.state_dict())
+    asked, auto = (Engine(tmp_path / "model", subwords_folder, Decoding(precision=p), 1) for p in ("int8", "auto"))
+    assert asked.translate_texts(texts, Direction("en", "de")) == auto.translate_texts(texts, Direction("en", "de"))
 
 
 def test_a_long_source_is_translated_whole_sentence_by_sentence(engine):

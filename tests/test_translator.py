@@ -9,8 +9,10 @@ import sys
 import pytest
 
 from cribmt import CribmtError, Translator
+from cribmt.cli.main import main
 from cribmt.config.systems import CATALOGUE, System
 from cribmt.corpus.markup import placeholders
+from cribmt.decoding import engine
 
 from toy import ROOT, SETTINGS, lexicon, po, snakemake, tmx, toy_rows, write_config, write_corpora, xliff
 
@@ -41,6 +43,17 @@ def test_a_moved_folder_translates_as_the_workflow_did(finished, tmp_path, name)
     sources = (finished / "results/test_sets/toy/en.txt").read_text().splitlines()
     (expected,) = finished.glob(f"results/translations/{name}/toy.en-de/{mode}*.txt")
     assert Translator.load(folder, threads=1).translate(sources) == expected.read_text().splitlines()
+
+
+def test_int8_reaches_the_engine_and_changes_few_translations(finished, model, monkeypatch, capfd):
+    asked, sources = [], finished / "results/test_sets/toy/en.txt"
+    monkeypatch.setattr(engine, "has_int8", lambda *given: asked.append(given) or True)
+    expected = Translator.load(model, threads=1).translate(sources.read_text().splitlines())
+    assert not asked
+    main(["translate", str(model), str(sources), "--int8", "--threads=1"])
+    same = [a == b for a, b in zip(capfd.readouterr().out.splitlines(), expected, strict=True)]
+    assert asked
+    assert sum(same) > 0.8 * len(same)
 
 
 def test_a_folder_of_format_1_translates_as_it_did():

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.speed import peer_fairseq
-from benchmarks.speed.measure import Figure, Table, compared, measured, timed
+from benchmarks.speed.measure import Figure, Table, compared, measured, medians, timed
 from benchmarks.speed.study import DIRECTION, MODELS, SUBWORDS, TRAIN, bleu, held_out, plain_model, prepare
 from cribmt import Translator
 from cribmt.config.models import Decoding
@@ -25,8 +25,8 @@ def _speed(translate: Callable[[list[str]], list[str]], step: int) -> tuple[floa
     return len(sources) / seconds, f"BLEU {bleu(translations, references):.1f}"
 
 
-def ours(model: str, step: int, threads: int) -> tuple[float, str]:
-    engine = Engine(Path(model), SUBWORDS, Decoding(), threads)
+def ours(model: str, step: int, threads: int, int8: bool) -> tuple[float, str]:
+    engine = Engine(Path(model), SUBWORDS, Decoding(precision="int8" if int8 else "auto"), threads)
     return _speed(lambda texts: engine.translate_texts(texts, DIRECTION), step)
 
 
@@ -37,36 +37,49 @@ def ctranslate(model: str, step: int, threads: int, listed: bool) -> tuple[float
     return _speed(lambda texts: engine.translate_texts(texts, DIRECTION), step)
 
 
-def with_memory(beam: int, threads: int) -> tuple[float, str]:
-    return _speed(Translator.load(MODELS / "crib", beam=beam, threads=threads).translate, 1)
+def with_memory(beam: int, threads: int, int8: bool) -> tuple[float, str]:
+    return _speed(Translator.load(MODELS / "crib", beam=beam, int8=int8, threads=threads).translate, 1)
 
 
 @cache
-def _peers(preset: str, threads: int) -> dict[str, Figure]:
-    model = plain_model(preset)
-    return {
-        "fairseq-generate": peer_fairseq.generate(preset, model, STEPS[preset]),
-        "CTranslate2, int8": measured(ctranslate, model, STEPS[preset], threads, False),
-    }
+def _plain(preset: str, threads: int) -> dict[str, Figure]:
+    given = plain_model(preset), STEPS[preset], threads
+    return medians(
+        lambda: {
+            "cribmt": measured(ours, *given, False),
+            "cribmt, int8": measured(ours, *given, True),
+            "shortlist": measured(ctranslate, *given, True),
+            "fairseq-generate": peer_fairseq.generate(preset, *given[:2]),
+            "CTranslate2, int8": measured(ctranslate, *given, False),
+        }
+    )
+
+
+def _beside_peers(title: str, names: list[str], threads: int) -> Iterator[Table]:
+    prepare()
+    for preset in STEPS:
+        for name in names:
+            figures = {key: _plain(preset, threads)[key] for key in (name, "fairseq-generate", "CTranslate2, int8")}
+            yield compared(f"{title}, {preset}, beam 4", "segments/s", figures)
 
 
 def search(threads: int) -> Iterator[Table]:
-    prepare()
-    for preset, step in STEPS.items():
-        figures = {"cribmt": measured(ours, plain_model(preset), step, threads)} | _peers(preset, threads)
-        yield compared(f"Our own search, {preset}, beam 4", "segments/s", figures)
+    return _beside_peers("Our own search", ["cribmt", "cribmt, int8"], threads)
 
 
 def synthesis(threads: int) -> Iterator[Table]:
-    prepare()
-    for preset, step in STEPS.items():
-        figures = {"cribmt": measured(ctranslate, plain_model(preset), step, threads, True)} | _peers(preset, threads)
-        yield compared(f"Synthetic translation, {preset}, beam 4", "segments/s", figures)
+    return _beside_peers("Synthetic translation", ["shortlist"], threads)
 
 
 def crib(threads: int) -> Iterator[Table]:
     prepare()
-    peer = {"CTranslate2, int8, plain, beam 4": measured(ctranslate, plain_model("tiny"), 1, threads, False)}
-    for beam in (1, 4):
-        figures = {f"crib, beam {beam}": measured(with_memory, beam, threads)} | peer
-        yield compared("crib, with retrieval", "segments/s", figures)
+    peer = "CTranslate2, int8, plain, beam 4"
+    ways = {f"crib, beam {beam}{', int8' * int8}": (beam, threads, int8) for beam in (1, 4) for int8 in (False, True)}
+    figures = medians(
+        lambda: (
+            {name: measured(with_memory, *way) for name, way in ways.items()}
+            | {peer: measured(ctranslate, plain_model("tiny"), 1, threads, False)}
+        )
+    )
+    for name in ways:
+        yield compared("crib, with retrieval", "segments/s", {key: figures[key] for key in (name, peer)})

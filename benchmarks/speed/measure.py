@@ -63,6 +63,15 @@ def measured(
     return Figure(value, done.megabytes, note)
 
 
+def medians(one_round: Callable[[], dict[str, Figure]]) -> dict[str, Figure]:
+    """Of three rounds, since a timing lasts only seconds."""
+    rounds, figures = [one_round() for _ in range(3)], {}
+    for name in rounds[0]:
+        low, median, high = sorted(found[name] for found in rounds)
+        figures[name] = median._replace(note=f"{low.value:,.0f} to {high.value:,.0f}; {median.note}")
+    return figures
+
+
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work()

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import torch
 
 from benchmarks.speed import peer_eole, peer_fairseq
-from benchmarks.speed.measure import WORK, Figure, Table, compared, measured, run, timed
+from benchmarks.speed.measure import WORK, Figure, Table, compared, measured, medians, run, timed
 from benchmarks.speed.study import DIRECTION, SUBWORDS, TRAIN, bleu, held_out, prepare, recipe
 from cribmt.config.models import Decoding
 from cribmt.decoding.engine import Engine
@@ -41,14 +42,9 @@ def _round(preset: str, updates: int, threads: int) -> dict[str, Figure]:
 
 
 def throughput(threads: int) -> Iterator[Table]:
-    """The median of three rounds, since a timing lasts only seconds."""
     prepare()
     for preset, updates in (("tiny", 50), ("base", 6)):
-        rounds, figures = [_round(preset, updates, threads) for _ in range(3)], {}
-        for name in rounds[0]:
-            low, median, high = sorted(found[name] for found in rounds)
-            figures[name] = median._replace(note=f"{low.value:,.0f} to {high.value:,.0f}; {median.note}")
-        yield compared(f"Training {preset}", "target tokens/s", figures)
+        yield compared(f"Training {preset}", "target tokens/s", medians(partial(_round, preset, updates, threads)))
 
 
 def _scores(model: Path) -> list[float]:

@@ -73,6 +73,7 @@ def _add_translation(commands: Any) -> None:
     add("--fill-copies", action="store_true", help="in XLIFF, fill targets that repeat their source too")
     add("--json", action="store_true", help="print each segment with its origin, match and score, as JSON Lines")
     add("--beam", type=_count, metavar="N", help="the width of the search (the config's)")
+    add("--int8", action="store_true", help="multiply in int8, which is faster on a CPU that has AVX-512 VNNI")
     add("--threads", type=_count, metavar="N", help="the most threads (the cores, up to 8)")
 
     summary = "write a plain model for CTranslate2"

@@ -104,7 +104,7 @@ def run(options: Namespace) -> None:
     if options.output:
         _check_output(options)
     translator = Translator.load(
-        options.model, own_memory=options.own_memory, beam=options.beam, threads=options.threads
+        options.model, own_memory=options.own_memory, beam=options.beam, int8=options.int8, threads=options.threads
     )
     document, direction = _open(options, translator)
     for pattern in options.memory:

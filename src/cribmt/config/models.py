@@ -93,7 +93,7 @@ class Decoding(Settings):
     beam: Annotated[int, Field(ge=1, le=100)] = 4
     length_penalty: Annotated[float, Field(ge=0)] = 1.0
     batch_tokens: Count = 16000
-    precision: Precision = "auto"
+    precision: Precision | Literal["int8"] = "auto"
 
 
 class Retrieval(Settings):

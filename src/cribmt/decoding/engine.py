@@ -15,6 +15,7 @@ from cribmt.decoding.search import beam_search
 from cribmt.decoding.vocabulary import Vocabulary
 from cribmt.model.devices import Compute
 from cribmt.model.inputs import Inputs, Segments, build_inputs
+from cribmt.model.int8 import Int8Linear, has_int8
 from cribmt.model.storage import load_model
 from cribmt.text.subwords import Subwords
 
@@ -24,11 +25,15 @@ _FEWEST = 8  # sources that are worth a thread of their own
 
 class Engine(Backend):
     def __init__(self, model: Path, subwords: Path, decoding: Decoding, threads: int) -> None:
-        self.compute = Compute.choose(decoding.precision, threads)
+        self.compute = Compute.choose("auto" if decoding.precision == "int8" else decoding.precision, threads)
         self.model = load_model(model, self.compute.device)
-        for module in self.model.modules():
-            if isinstance(module, torch.nn.Linear):  # autocast would convert it at every step
-                module.to(self.compute.dtype)
+        self._int8 = decoding.precision == "int8" and has_int8(self.compute.device, self.model.blueprint.architecture)
+        for name, module in list(self.model.named_modules()):
+            if isinstance(module, torch.nn.Linear):
+                if self._int8:
+                    self.model.set_submodule(name, Int8Linear(module.weight, module.bias, self.compute.dtype))
+                else:  # autocast would convert it at every step
+                    module.to(self.compute.dtype)
         self.subwords, self.decoding = Subwords(subwords), decoding
         # A step is too short to share among threads, so each takes batches of its own.
         self._workers = threads if self.compute.device.type == "cpu" else 1
@@ -36,7 +41,7 @@ class Engine(Backend):
 
     def _writable(self, target: str, slots: bool) -> Vocabulary:
         writable = self.model.blueprint.writable(self.subwords, target, slots)
-        return Vocabulary(self.model.output_weight, writable, self.compute.dtype)
+        return Vocabulary(self.model.output_weight, writable, self.compute.dtype, self._int8)
 
     def inputs(self, segments: Segments, target: str) -> Inputs:
         blueprint = self.model.blueprint

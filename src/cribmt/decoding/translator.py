@@ -31,12 +31,13 @@ class Translator:
     Problems that a caller can mend raise `cribmt.CribmtError`.
     """
 
-    def __init__(self, folder: Path, package: Package, own_memory: bool, threads: int) -> None:
+    def __init__(self, folder: Path, package: Package, own_memory: bool, int8: bool, threads: int) -> None:
         @cache
         def load(weights: Path, subwords: Path, decoding: Decoding) -> "Engine":
             from cribmt.decoding.engine import Engine
 
-            return Engine(folder / weights, folder / subwords, decoding, threads)
+            settings = decoding.overridden({"precision": "int8"}) if int8 else decoding
+            return Engine(folder / weights, folder / subwords, settings, threads)
 
         self._package = package
         self._channels = {route.direction: Channel(folder, package, route, load, threads) for route in package.routes}
@@ -49,19 +50,20 @@ class Translator:
         *,
         own_memory: bool = True,
         beam: int | None = None,
+        int8: bool = False,
         threads: int | None = None,
     ) -> Self:
         """Open a folder such as `results/models/crib`.
 
         Without `own_memory`, the memory that it was trained with is not looked up. `beam` replaces the config's,
-        and `threads` is by default the number of cores, up to eight.
+        `int8` its precision, and `threads` is by default the number of cores, up to eight.
         """
         package = Package.load(Path(folder))
         if beam is not None:
             if not 1 <= beam <= 100:
                 raise CribmtError(f"the beam must be from 1 to 100, not {beam}")
             package = package.model_copy(update={"decoding": package.decoding.overridden({"beam": beam})})
-        return cls(Path(folder).absolute(), package, own_memory, threads or THREADS)
+        return cls(Path(folder).absolute(), package, own_memory, int8, threads or THREADS)
 
     @property
     def directions(self) -> list[Direction]:

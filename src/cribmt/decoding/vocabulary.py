@@ -1,11 +1,15 @@
 """From a decoder's states to the likeliest next subwords."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from cribmt.corpus.store import Array
 from cribmt.model.copying import Choice
+from cribmt.model.int8 import Int8Linear
 from cribmt.model.kernels import array, has_kernels
 from cribmt.model.packing import to_device
 from cribmt.model.softmax import best_words, padded_words
@@ -15,16 +19,17 @@ from cribmt.text.subwords import EOS
 class Vocabulary:
     """The subwords that a search may write, with their part of the output layer."""
 
-    def __init__(self, weight: Tensor, writable: Array, dtype: torch.dtype) -> None:
+    def __init__(self, weight: Tensor, writable: Array, dtype: torch.dtype, int8: bool = False) -> None:
         self._ids = np.flatnonzero(writable)
-        self._weight = padded_words(weight.detach()[to_device(self._ids, weight.device)].to(dtype))
+        weight = padded_words(weight.detach()[to_device(self._ids, weight.device)])
+        self._output = Int8Linear(weight, None, dtype) if int8 else partial(functional.linear, weight=weight.to(dtype))
         # Each id's column. The last is for a place that holds no id.
         columns = np.append(np.where(writable, writable.cumsum() - 1, -1), -1)
         self._columns, self._end = to_device(columns, weight.device), int(columns[EOS])
 
     def best(self, states: Tensor, choice: Choice | None, count: int) -> tuple[Array, Array]:
         """For each state, the log-probabilities of its `count` best subwords and then of EOS; and their ids."""
-        logits, count = states @ self._weight.T, min(count, len(self._ids) - 1)
+        logits, count = self._output(states), min(count, len(self._ids) - 1)
         logits[:, len(self._ids) :] = -torch.inf
         if choice is None:
             nothing = logits.new_empty(len(logits), 0, dtype=torch.float32)

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cribmt.model.attention import kernels
+from cribmt.corpus.store import Array
+from cribmt.model.attention import steps
 from cribmt.model.kernels import array, has_kernels
 from cribmt.model.lanes import LANES
 from cribmt.model.layers import Encoding, linear
@@ -21,9 +22,11 @@ class Copyable(NamedTuple):
     states: Tensor  # (B, L, D)
     keys: Tensor  # (B, L, D)
     ids: Tensor  # (B, RUN + L), with EOS before the input and -1 after it
+    lengths: Array  # (B,)
+    rows: Tensor  # those that are still in the batch
 
     def select(self, rows: Tensor) -> "Copyable":
-        return Copyable(*(tensor.index_select(0, rows) for tensor in self))
+        return self._replace(rows=self.rows.index_select(0, rows))
 
 
 class Trail(NamedTuple):
@@ -35,7 +38,7 @@ class Trail(NamedTuple):
     @classmethod
     def of(cls, latest: Tensor, grid: Grid, copyable: Copyable) -> "Trail":
         """`latest` (N, RUN) holds each prefix's last subwords, newest first, with EOS before its start."""
-        ids = copyable.ids.index_select(0, grid.rows(latest.device))
+        ids = copyable.ids.index_select(0, copyable.rows.index_select(0, grid.rows(latest.device)))
 
         def runs() -> Iterator[Tensor]:
             same = torch.ones((), dtype=torch.bool, device=ids.device)
@@ -59,15 +62,23 @@ class Choice(NamedTuple):
         return write * written + (copy * (ids == targets[:, None])).sum(1)
 
 
-def _by_row(x: Tensor, grid: Grid, matrices: Tensor, turned: bool = False) -> Tensor:
-    """Each token times its row's matrix, (L, D), or that matrix `turned`."""
-    if grid.slots is None and has_kernels(matrices) and matrices.shape[2] % LANES == 0:  # a step of a search
-        out = torch.empty(len(x), matrices.shape[1 if turned else 2])
-        (kernels.dots if turned else kernels.mix)(array(x), array(matrices), array(out))
+def _by_row(x: Tensor, grid: Grid, copyable: Copyable, scoring: bool = False) -> Tensor:
+    """Each token's weights times its row's states or, `scoring`, its query times its row's keys over √d."""
+    matrices, rows = copyable.keys if scoring else copyable.states, copyable.rows
+    length, width = matrices.shape[1:]
+    if grid.slots is None and has_kernels(matrices) and width % LANES == 0:  # a step of a search
+        out, given = torch.zeros(len(x), length if scoring else width), (array(x), array(matrices), rows.numpy())
+        if scoring:
+            steps.dots(*given, copyable.lengths, steps.columns_of(width), array(out))
+        else:
+            steps.mix(*given, array(out))
         return out
+    if len(rows) < len(matrices):
+        matrices = matrices.index_select(0, rows)
     with torch.autocast("cpu", enabled=False):  # the shapes change with each batch, and bf16 compiles each anew
         matrices = matrices.float() if x.is_cpu else matrices
-        return grid.pack(grid.spread(x.float()) @ (matrices.mT if turned else matrices)).float()
+        product = grid.pack(grid.spread(x.float()) @ (matrices.mT if scoring else matrices)).float()
+    return product * width**-0.5 if scoring else product
 
 
 class CopyHead(nn.Module):
@@ -83,7 +94,8 @@ class CopyHead(nn.Module):
     def read(self, encoding: Encoding, tokens: Tokens) -> Copyable:
         grid, keys = encoding.grid, self.key(encoding.states)
         ids = functional.pad(grid.spread(tokens.ids[:, None] + 1)[:, :, 0] - 1, (RUN, 0), value=EOS)
-        return Copyable(grid.spread(encoding.states.to(keys.dtype)), grid.spread(keys), ids)
+        lengths, rows = grid.spans[:, 1].copy(), torch.arange(len(ids), device=ids.device)
+        return Copyable(grid.spread(encoding.states.to(keys.dtype)), grid.spread(keys), ids, lengths, rows)
 
     def recall(self, trail: Trail, grid: Grid, copyable: Copyable) -> Tensor:
         """The encoding of the places that the last subword may have come from, longer runs counting more. With
@@ -93,10 +105,10 @@ class CopyHead(nn.Module):
         for back, run in enumerate(trail.runs[1:], 1):
             weights.add_(run[:, 1:], alpha=5**back)
         weights /= weights.sum(1, keepdim=True) + 0.01
-        return self.echo(_by_row(weights, grid, copyable.states))
+        return self.echo(_by_row(weights, grid, copyable))
 
     def forward(self, states: Tensor, trail: Trail, grid: Grid, copyable: Copyable) -> Choice:
-        scores = _by_row(self.query(states), grid, copyable.keys, turned=True) * states.shape[1] ** -0.5
+        scores = _by_row(self.query(states), grid, copyable, scoring=True)
         steering = (states @ self.steering).float() + self.leaning
         for length, run in enumerate(trail.runs, 1):
             scores = torch.addcmul(scores, run[:, :-1], steering[:, length, None])

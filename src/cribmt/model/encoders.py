@@ -3,12 +3,16 @@
 from functools import partial
 from typing import cast
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from cribmt.config.models import Architecture
 from cribmt.model.layers import CrossAttention, Encoding, FeedForward, SelfAttention, final_norm
-from cribmt.model.packing import Grid
+from cribmt.model.packing import Grid, filled
 from cribmt.model.residual import Residual
+
+_PIECE = 4096  # tokens whose states stay in a CPU's cache
 
 
 class EncoderLayer(nn.Module):
@@ -39,6 +43,17 @@ class Encoder(nn.Module):
         self.norm = final_norm(architecture)
 
     def forward(self, x: Tensor, grid: Grid, *others: Encoding) -> Encoding:
+        if others or self.training or not x.is_cpu or len(x) <= 2 * _PIECE:
+            return Encoding(self._states(x, grid, others), grid)
+        states = torch.zeros_like(x)
+        for tokens, piece in grid.pieces(_PIECE, x.device):
+            count = tokens.stop - tokens.start
+            states[tokens] = self._states(functional.pad(x[tokens], (0, 0, 0, filled(count) - count)), piece, ())[
+                :count
+            ]
+        return Encoding(states, grid)
+
+    def _states(self, x: Tensor, grid: Grid, others: tuple[Encoding, ...]) -> Tensor:
         for layer in self.layers:
             x = layer(x, grid, others)
-        return Encoding(self.norm(x), grid)
+        return self.norm(x)

@@ -1,6 +1,7 @@
 """A numba type for 16 floats that are computed together. LLVM maps it to whatever vectors the CPU has.
 
-Arrays are two-dimensional, and hold fp32 or, as int16, the bits of bf16. Indices are not checked.
+Arrays are two-dimensional, and hold fp32 or, as int16, the bits of bf16. `load` also converts int32. Indices are
+not checked.
 """
 
 import operator
@@ -14,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
-_ROUNDER = 1.5 * 2**23
+_ROUNDER = 1.5 * 2**23  # a float plus this has the nearest whole number in its lowest bits
 helper = njit(cache=True, _nrt=False)  # no reference counting in the inner loops
 _FLOATS, _WORDS, _HALVES = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32), ir.IntType(16)))
 
@@ -49,6 +50,8 @@ def load(_: Any, array: Any, row: Any, column: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if array.dtype == types.float32:
             return builder.load(_address(context, builder, array, arguments, _FLOATS), align=4)
+        if array.dtype == types.int32:
+            return builder.sitofp(builder.load(_address(context, builder, array, arguments, _WORDS), align=4), _FLOATS)
         halves = builder.load(_address(context, builder, array, arguments, _HALVES), align=2)
         return builder.bitcast(builder.shl(builder.zext(halves, _WORDS), _words(16)), _FLOATS)
 
@@ -65,6 +68,18 @@ def store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
             rounded = builder.add(builder.bitcast(bits, _WORDS), _words(0x8000))
             bits = builder.trunc(builder.lshr(rounded, _words(16)), _HALVES)
         builder.store(bits, _address(context, builder, array, arguments, bits.type), align=2)
+
+    return types.void(array, types.intp, types.intp, _lanes), build
+
+
+@intrinsic
+def store_rounded(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
+    """`store` for an array of int8"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        shifted = builder.fadd(arguments[3], ir.Constant(_FLOATS, [_ROUNDER] * LANES))
+        bits = builder.trunc(builder.bitcast(shifted, _WORDS), ir.VectorType(ir.IntType(8), LANES))
+        builder.store(bits, _address(context, builder, array, arguments, bits.type), align=1)
 
     return types.void(array, types.intp, types.intp, _lanes), build
 
@@ -116,6 +131,22 @@ largest = _folding(_larger)
 
 
 @intrinsic
+def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The totals of four, in the first four lanes. It takes less than half the work of four calls of `total`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def halved(x: Any, y: Any) -> Any:
+            evens, odds = (_shuffled(builder, x, y, [*range(first, 2 * LANES, 2)]) for first in (0, 1))
+            return builder.fadd(evens, odds)
+
+        x = halved(halved(*arguments[:2]), halved(*arguments[2:]))
+        x = halved(x, x)
+        return halved(x, x)
+
+    return _lanes(a, b, c, d), build
+
+
+@intrinsic
 def exceeds(_: Any, a: Any, b: Any) -> Any:
     """Whether any lane of a is above b's."""
 
@@ -147,7 +178,7 @@ def turn(_: Any, turned: Any, array: Any, row: Any, column: Any) -> Any:
 
 @intrinsic
 def _power_of_two(_: Any, shifted: Any) -> Any:
-    """2ⁿ, from n + _ROUNDER. Such a float has the whole number n in its lowest bits."""
+    """2ⁿ, from n + _ROUNDER"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         exponent = builder.add(builder.bitcast(arguments[0], _WORDS), _words(127))

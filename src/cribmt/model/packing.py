@@ -1,6 +1,8 @@
 """Batches without padding. Tokens lie end to end, and are spread over a grid only for attention."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -55,6 +57,14 @@ class Grid:
     @classmethod
     def full(cls, rows: int, length: int) -> Self:
         return cls(np.stack([np.arange(rows) * length, np.full(rows, length)], axis=1), length)
+
+    def pieces(self, size: int, device: torch.device) -> Iterator[tuple[slice, "Grid"]]:
+        """Runs of whole rows, of about `size` tokens: where they lie, and a grid of their own."""
+        offsets = np.append(self.spans[:, 0], self.spans[-1].sum()).tolist()
+        firsts = np.unique(self.spans[:, 0] // size, return_index=True)[1]
+        for first, last in pairwise([*firsts, len(self.spans)]):
+            start, stop = offsets[first], offsets[last]
+            yield slice(start, stop), Grid.of(Ragged.cut(np.arange(stop - start), self.spans[first:last, 1]), device)
 
     def rows(self, device: torch.device) -> Tensor:
         """(N,) each token's row. Fillers count as the last row's."""

@@ -8,8 +8,7 @@ import numpy as np
 from numba import njit
 
 from cribmt.corpus.store import Array
-from cribmt.model.lanes import LANES, broadcast, exp, full, helper, load, maximum, store, total, turn
-from cribmt.model.softmax import exponentiate
+from cribmt.model.lanes import LANES, broadcast, exp, full, helper, load, maximum, store, turn
 
 
 @helper
@@ -145,50 +144,3 @@ def backward(
             _put(d_k, result, start, n, column)
             _product(result, d_p.T, k_h, m, n, width)
             _put(d_q, result, first, m, column)
-
-
-@njit(cache=True, nogil=True)
-def step(q: Array, k: Array, v: Array, places: Array, counts: Array, width: int, out: Array) -> None:
-    """Attention for single queries. Each run of them reads the `counts` keys that its row of `places` names."""
-    run, scale = len(q) // len(places), np.float32(1 / np.sqrt(width))
-    scores = np.empty((q.shape[1] // width, places.shape[1] + LANES), np.float32)
-    for query in range(len(q)):
-        keys, n = places[query // run], counts[query // run]
-        for head in range(len(scores)):
-            store(scores, head, n // LANES * LANES, full(-np.inf))
-        for key in range(n):
-            for head in range(len(scores)):
-                products = full(0.0)
-                for j in range(head * width, (head + 1) * width, LANES):
-                    products = products + load(q, query, j) * load(k, keys[key], j)
-                scores[head, key] = total(products) * scale
-        for head in range(len(scores)):
-            inverse = full(1 / exponentiate(scores, head, n, scores, head)[1])
-            for j in range(head * width, (head + 1) * width, LANES):
-                mixed = full(0.0)
-                for key in range(n):
-                    mixed = mixed + broadcast(scores, head, key) * load(v, keys[key], j)
-                store(out, query, j, mixed * inverse)
-
-
-@njit(cache=True, nogil=True)
-def dots(x: Array, matrices: Array, out: Array) -> None:
-    """Each run of single queries times the rows of its matrix."""
-    for query in range(len(x)):
-        matrix = matrices[query // (len(x) // len(matrices))]
-        for key in range(len(matrix)):
-            products = full(0.0)
-            for j in range(0, x.shape[1], LANES):
-                products = products + load(x, query, j) * load(matrix, key, j)
-            out[query, key] = total(products)
-
-
-@njit(cache=True, nogil=True)
-def mix(weights: Array, matrices: Array, out: Array) -> None:
-    """Each run of single queries sums the rows of its matrix. Most weights are zero, and their rows are not read."""
-    out[:] = 0
-    for query in range(len(weights)):
-        matrix = matrices[query // (len(weights) // len(matrices))]
-        for key in range(len(matrix)):
-            for j in range(0, out.shape[1] if weights[query, key] else 0, LANES):
-                store(out, query, j, load(out, query, j) + broadcast(weights, query, key) * load(matrix, key, j))

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from cribmt.corpus.store import Array
-from cribmt.model.attention import kernels
+from cribmt.model.attention import kernels, steps
 from cribmt.model.kernels import array, in_parallel
 from cribmt.model.packing import Grid
 
@@ -61,8 +61,8 @@ class ListedKeys(NamedTuple):
         return self._replace(places=self.places[rows.numpy()], counts=self.counts[rows.numpy()])
 
     def attend(self, queries: Tensor, grid: Grid, causal: bool = False) -> Tensor:
-        out, width = queries.new_empty(queries.shape), queries.shape[1] // self.heads
-        kernels.step(array(queries), self.keys, self.values, self.places, self.counts, width, array(out))
+        out, columns = queries.new_empty(queries.shape), steps.columns_of(queries.shape[1] // self.heads)
+        steps.attend(array(queries), self.keys, self.values, self.places, self.counts, columns, array(out))
         return out
 
     def extended(self, step: "PackedKeys", parents: Tensor) -> "ListedKeys":
