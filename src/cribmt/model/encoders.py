@@ -48,9 +48,8 @@ class Encoder(nn.Module):
         states = torch.zeros_like(x)
         for tokens, piece in grid.pieces(_PIECE, x.device):
             count = tokens.stop - tokens.start
-            states[tokens] = self._states(functional.pad(x[tokens], (0, 0, 0, filled(count) - count)), piece, ())[
-                :count
-            ]
+            with_fillers = functional.pad(x[tokens], (0, 0, 0, filled(count) - count))
+            states[tokens] = self._states(with_fillers, piece, ())[:count]
         return Encoding(states, grid)
 
     def _states(self, x: Tensor, grid: Grid, others: tuple[Encoding, ...]) -> Tensor:
