@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cribmt.corpus.store import Array
 from cribmt.model.attention import steps
 from cribmt.model.kernels import array, has_kernels
 from cribmt.model.lanes import LANES
@@ -22,11 +21,10 @@ class Copyable(NamedTuple):
     states: Tensor  # (B, L, D)
     keys: Tensor  # (B, L, D)
     ids: Tensor  # (B, RUN + L), with EOS before the input and -1 after it
-    lengths: Array  # (B,)
-    rows: Tensor  # those that are still in the batch
+    lengths: Tensor  # (B,)
 
     def select(self, rows: Tensor) -> "Copyable":
-        return self._replace(rows=self.rows.index_select(0, rows))
+        return Copyable(*(tensor.index_select(0, rows) for tensor in self))
 
 
 class Trail(NamedTuple):
@@ -38,7 +36,7 @@ class Trail(NamedTuple):
     @classmethod
     def of(cls, latest: Tensor, grid: Grid, copyable: Copyable) -> "Trail":
         """`latest` (N, RUN) holds each prefix's last subwords, newest first, with EOS before its start."""
-        ids = copyable.ids.index_select(0, copyable.rows.index_select(0, grid.rows(latest.device)))
+        ids = copyable.ids.index_select(0, grid.rows(latest.device))
 
         def runs() -> Iterator[Tensor]:
             same = torch.ones((), dtype=torch.bool, device=ids.device)
@@ -64,17 +62,15 @@ class Choice(NamedTuple):
 
 def _by_row(x: Tensor, grid: Grid, copyable: Copyable, scoring: bool = False) -> Tensor:
     """Each token's weights times its row's states or, `scoring`, its query times its row's keys over √d."""
-    matrices, rows = copyable.keys if scoring else copyable.states, copyable.rows
+    matrices = copyable.keys if scoring else copyable.states
     length, width = matrices.shape[1:]
     if grid.slots is None and has_kernels(matrices) and width % LANES == 0:  # a step of a search
-        out, given = torch.zeros(len(x), length if scoring else width), (array(x), array(matrices), rows.numpy())
+        out = torch.zeros(len(x), length if scoring else width)
         if scoring:
-            steps.dots(*given, copyable.lengths, steps.columns_of(width), array(out))
+            steps.dots(array(x), array(matrices), array(copyable.lengths), steps.columns_of(width), array(out))
         else:
-            steps.mix(*given, array(out))
+            steps.mix(array(x), array(matrices), array(out))
         return out
-    if len(rows) < len(matrices):
-        matrices = matrices.index_select(0, rows)
     with torch.autocast("cpu", enabled=False):  # the shapes change with each batch, and bf16 compiles each anew
         matrices = matrices.float() if x.is_cpu else matrices
         product = grid.pack(grid.spread(x.float()) @ (matrices.mT if scoring else matrices)).float()
@@ -94,8 +90,8 @@ class CopyHead(nn.Module):
     def read(self, encoding: Encoding, tokens: Tokens) -> Copyable:
         grid, keys = encoding.grid, self.key(encoding.states)
         ids = functional.pad(grid.spread(tokens.ids[:, None] + 1)[:, :, 0] - 1, (RUN, 0), value=EOS)
-        lengths, rows = grid.spans[:, 1].copy(), torch.arange(len(ids), device=ids.device)
-        return Copyable(grid.spread(encoding.states.to(keys.dtype)), grid.spread(keys), ids, lengths, rows)
+        lengths = (ids[:, RUN:] >= 0).sum(1)
+        return Copyable(grid.spread(encoding.states.to(keys.dtype)), grid.spread(keys), ids, lengths)
 
     def recall(self, trail: Trail, grid: Grid, copyable: Copyable) -> Tensor:
         """The encoding of the places that the last subword may have come from, longer runs counting more. With

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from cribmt.config.models import Architecture
 from cribmt.corpus.store import Array
 from cribmt.model.kernels import array
-from cribmt.model.lanes import LANES, full, largest, load, maximum, store, store_rounded
+from cribmt.model.lanes import LANES, full, largest, load, maximum, store
 
 _SUMS = 2**19  # so many are made at a time, and are still in the cache when they are scaled
 _FEWEST_ROWS = 256  # with fewer, reading the weights takes longer than multiplying by them
@@ -47,7 +47,7 @@ def _quantized(x: Array) -> tuple[Array, Array]:
         scales[row] = largest(tops) / np.float32(127)
         inverse = full(np.float32(1) / scales[row])
         for j in range(0, x.shape[1], LANES):
-            store_rounded(whole, row, j, load(x, row, j) * inverse)
+            store(whole, row, j, load(x, row, j) * inverse)
     return whole, scales
 
 

@@ -1,7 +1,7 @@
 """A numba type for 16 floats that are computed together. LLVM maps it to whatever vectors the CPU has.
 
-Arrays are two-dimensional, and hold fp32 or, as int16, the bits of bf16. `load` also converts int32. Indices are
-not checked.
+Arrays are two-dimensional, and hold fp32 or, as int16, the bits of bf16. `load` also converts int32, and
+`store` rounds to int8. Indices are not checked.
 """
 
 import operator
@@ -64,21 +64,12 @@ def store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         bits = arguments[3]
-        if array.dtype != types.float32:
+        if array.dtype == types.int8:
+            shifted = builder.fadd(bits, ir.Constant(_FLOATS, [_ROUNDER] * LANES))
+            bits = builder.trunc(builder.bitcast(shifted, _WORDS), ir.VectorType(ir.IntType(8), LANES))
+        elif array.dtype != types.float32:
             rounded = builder.add(builder.bitcast(bits, _WORDS), _words(0x8000))
             bits = builder.trunc(builder.lshr(rounded, _words(16)), _HALVES)
-        builder.store(bits, _address(context, builder, array, arguments, bits.type), align=2)
-
-    return types.void(array, types.intp, types.intp, _lanes), build
-
-
-@intrinsic
-def store_rounded(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
-    """`store` for an array of int8"""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        shifted = builder.fadd(arguments[3], ir.Constant(_FLOATS, [_ROUNDER] * LANES))
-        bits = builder.trunc(builder.bitcast(shifted, _WORDS), ir.VectorType(ir.IntType(8), LANES))
         builder.store(bits, _address(context, builder, array, arguments, bits.type), align=1)
 
     return types.void(array, types.intp, types.intp, _lanes), build

@@ -69,21 +69,21 @@ def attend(q: Array, k: Array, v: Array, places: Array, counts: Array, columns: 
 
 
 @njit(cache=True, nogil=True)
-def dots(x: Array, matrices: Array, rows: Array, counts: Array, columns: Columns, out: Array) -> None:
+def dots(x: Array, matrices: Array, counts: Array, columns: Columns, out: Array) -> None:
     """Each run of queries times the first `counts` rows of its matrix, over √d."""
     places, scores = np.arange(matrices.shape[1]), np.empty((1, matrices.shape[1] + LANES), np.float32)
     for query in range(len(x)):
-        row = rows[query // (len(x) // len(rows))]
+        row = query // (len(x) // len(matrices))
         _score(scores, x, query, matrices[row], places, counts[row], columns)
         for key in range(counts[row]):
             out[query, key] = scores[0, key]
 
 
 @njit(cache=True, nogil=True)
-def mix(weights: Array, matrices: Array, rows: Array, out: Array) -> None:
+def mix(weights: Array, matrices: Array, out: Array) -> None:
     """Each run of queries adds up the rows of its matrix. Most weights are zero, and their rows are not read."""
     for query in range(len(weights)):
-        matrix = matrices[rows[query // (len(weights) // len(rows))]]
+        matrix = matrices[query // (len(weights) // len(matrices))]
         for key in range(len(matrix)):
             for j in range(0, out.shape[1] if weights[query, key] else 0, LANES):
                 store(out, query, j, load(out, query, j) + broadcast(weights, query, key) * load(matrix, key, j))
