@@ -69,7 +69,9 @@ def plain_search(model, inputs, limit, writable, beam):
 
 
 @pytest.mark.parametrize("gpu", [False, pytest.param(True, marks=pytest.mark.cuda)])
-@pytest.mark.parametrize(("beam", "shape"), [(1, {}), (3, {}), (3, WITHOUT_KERNELS)], ids=str)
+@pytest.mark.parametrize(
+    ("beam", "shape"), [(1, {}), (3, {}), (3, {"norm": "post", "heads": 4}), (3, WITHOUT_KERNELS)], ids=str
+)
 @pytest.mark.parametrize("fusion", FUSIONS, ids=str)
 def test_cached_batched_search_equals_uncached_search_of_each_source(subwords, device, fusion, beam, shape, gpu):
     model = restless_model(fusion, subwords.size, **shape).to(device)
